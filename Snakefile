@@ -1,0 +1,47 @@
+"""befund: from a corpus to a report. `config/README.md` describes the config."""
+
+from snakemake.utils import min_version
+
+from befund.study.rules import Jobs, load_plan
+
+min_version("9.27")
+
+plan = load_plan(workflow)
+RESULTS = plan.results
+GPUS = 0 if plan.config.device == "cpu" else 1
+
+if workflow.is_main_process:
+    logger.info(f"The study has {plan.summary()}.")
+    for problem in plan.missing.values():
+        logger.warning(problem)
+
+
+onstart:
+    if plan.missing:
+        raise SystemExit("error: nothing can run until the corpus named above is in place")
+
+
+wildcard_constraints:
+    key="[a-z0-9-]+",
+    trials="[0-9]+",
+
+
+localrules:
+    convert,
+    split,
+    download,
+    evaluate,
+    report,
+
+
+rule all:
+    input:
+        RESULTS / "report.html",
+        plan.report_stamp(),
+
+
+include: "workflow/rules/corpus.smk"
+include: "workflow/rules/download.smk"
+include: "workflow/rules/search.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/report.smk"

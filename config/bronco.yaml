@@ -1,0 +1,67 @@
+# J. E. Bohn, Named Entity Recognition on German Medical Data (MSc thesis, Darmstadt, 2022).
+# The thesis names neither Hub ids nor a number of trials: the ids follow from its descriptions.
+title: Named-entity recognition on BRONCO150
+
+corpora:
+  bronco:
+    path: data/BRONCO150/conllIOBTags
+    source: >
+      BRONCO150 is given out under a data-use agreement: ask for it at
+      https://www2.informatik.hu-berlin.de/~leser/bronco/index.html.
+      befund reads the five randomSentSet*.CONLL files of its conllIOBTags folder.
+    documents: none # the files are folds of shuffled sentences
+    totals: {sentences: 8972, tokens: 70572}
+
+models:
+  GBERT:
+    checkpoint: deepset/gbert-large
+    defaults: &bert {batch_size: 16, warmup: 0.1, weight_decay: 0.01}
+  GELECTRA:
+    checkpoint: deepset/gelectra-large
+    defaults: {batch_size: 16, warmup: 0.1, weight_decay: 0}
+  MedBERT:
+    checkpoint: smanjil/German-MedBERT
+    defaults: &medbert {batch_size: 32, warmup: 0.1, weight_decay: 0}
+  mBERT:
+    checkpoint: google-bert/bert-base-multilingual-cased
+    defaults: *bert
+  XLM-R:
+    checkpoint: FacebookAI/xlm-roberta-large
+    defaults: &xlm-r {batch_size: 32, warmup: 0.06, weight_decay: 0.1}
+  XLM-R GER:
+    checkpoint: FacebookAI/xlm-roberta-large-finetuned-conll03-german
+    defaults: *xlm-r
+  German BERT: # MedBERT's base, with its settings, so that only the pre-training differs
+    checkpoint: google-bert/bert-base-german-cased
+    defaults: *medbert
+
+searches:
+  narrow:
+    trials: 50
+    startup_trials: 10
+    space:
+      learning_rate: {low: 1e-5, high: 5e-4, step: 1e-5}
+      warmup: {low: 0.06, high: 0.1, step: 0.01}
+      batch_size: {low: 16, high: 64, step: 16}
+      epochs: {low: 2, high: 10}
+      weight_decay: {low: 0, high: 0.1, step: 0.01}
+  wide:
+    trials: 50
+    startup_trials: 10
+    space:
+      learning_rate: {low: 1e-5, high: 1e-1, step: 1e-5}
+      warmup: {low: 0, high: 0.1, step: 0.01}
+      batch_size: {low: 16, high: 64, step: 16}
+      epochs: {low: 2, high: 20}
+      weight_decay: {low: 0, high: 0.1, step: 0.01}
+
+experiments:
+  frozen:
+    models: [GBERT, GELECTRA, MedBERT, mBERT, XLM-R, XLM-R GER]
+    methods: [feature-extraction]
+    tuning: [default, narrow, wide]
+    settings: &thesis {learning_rate: 5e-5, epochs: 3}
+  fine-tuned:
+    methods: [fine-tuning]
+    tuning: [default, narrow]
+    settings: *thesis

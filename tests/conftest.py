@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import tiny
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    """A tiny random checkpoint of the named architecture, made once."""
+    root = tmp_path_factory.mktemp("checkpoints")
+
+    def make(architecture="bert"):
+        if not (root / architecture).exists():
+            tiny.checkpoint(root / architecture, architecture)
+        return root / architecture
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def reference():
+    if not os.environ.get("BEFUND_REFERENCE_DATA"):
+        pytest.skip("BEFUND_REFERENCE_DATA does not name a folder of public corpora")
+    return Path(os.environ["BEFUND_REFERENCE_DATA"])
+
+
+@pytest.fixture
+def befund(capsys):
+    """Calls the command line in this process. Returns its status, output and error output."""
+    from befund.cli import main
+
+    def call(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return call

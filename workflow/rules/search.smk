@@ -1,0 +1,34 @@
+searches = Jobs(plan.searches)
+
+
+rule search:
+    """All trials of one search. Its journal is no output, or Snakemake would delete it."""
+    input:
+        searches.inputs(ancient),
+    output:
+        RESULTS / "searches/{key}/best-of-{trials}.json",
+    log:
+        RESULTS / "logs/search/{key}/{trials}.log",
+    wildcard_constraints:
+        key="fine-tuning-[a-z0-9-]+",
+    conda:
+        "../../envs/environment.yaml"
+    threads: workflow.cores
+    resources:
+        gpu=GPUS,
+        mem_mb=searches.memory_mb,
+        runtime=searches.minutes,
+    params:
+        job=searches.description,
+    shell:
+        "befund job search {params.job:q} 2>&1 | tee {log:q}"
+
+
+use rule search as search_frozen with:
+    wildcard_constraints:
+        key="feature-extraction-[a-z0-9-]+",
+    threads: 1
+    resources:
+        gpu=0,
+        mem_mb=searches.memory_mb,
+        runtime=searches.minutes,

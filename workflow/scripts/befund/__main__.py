@@ -1,0 +1,3 @@
+from befund.cli import main
+
+raise SystemExit(main())

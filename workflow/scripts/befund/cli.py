@@ -1,0 +1,107 @@
+"""The command line: arguments in, one call, a clear error out."""
+
+import argparse
+import atexit
+import gc
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import get_args
+
+from befund import __version__
+from befund.corpus.options import Documents, ReadOptions
+from befund.errors import BefundError
+from befund.study.settings import FINE_TUNING, Device, Method
+
+STEPS = ("convert", "split", "download", "encode", "search", "train", "evaluate", "report")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Importing torch and reading a corpus make millions of objects that live to the end.
+    # Searching them for garbage, on the way and at exit, would take over a second.
+    gc.set_threshold(200_000, 20, 100)
+    atexit.register(gc.freeze)
+    log = logging.getLogger("befund")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    try:
+        import_module(f"befund.commands.{arguments.command}").run(arguments)
+    except BefundError as error:
+        print(f"error: {error}", file=sys.stderr)
+    except OSError as error:
+        place = f"{error.filename2 or error.filename}: " if error.filename else ""
+        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    else:
+        return 0
+    return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="befund",
+        description="Reproducible named-entity studies on German medical text. "
+        "A whole study runs with `snakemake --cores N` or `snakemake --profile slurm`.",
+    )
+    parser.add_argument("--version", action="version", version=f"befund {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose)
+
+    for study in (
+        command("check", "validate config, corpora, models and cluster settings"),
+        command("report", "rebuild tables, figures and page from the finished runs"),
+    ):
+        study.add_argument(
+            "config", nargs="*", type=Path, metavar="CONFIG", help="default: config/config.yaml"
+        )
+
+    convert = command("convert", "write a corpus as Parquet")
+    convert.add_argument("path", type=Path, metavar="PATH", help="a file or a folder")
+    convert.add_argument("--out", type=Path, required=True, metavar="FILE.parquet")
+    convert.add_argument("--format", choices=["conll"], default="conll")
+    _add_read_options(convert)
+
+    train = command("train", "train one model, outside a study")
+    train.add_argument("train", type=Path, metavar="TRAIN", help="CoNLL or Parquet")
+    train.add_argument("--validation", type=Path, required=True, metavar="FILE")
+    train.add_argument("--test", type=Path, required=True, metavar="FILE")
+    train.add_argument("--model", required=True, metavar="CHECKPOINT", help="Hub name or folder")
+    train.add_argument("--revision", default="main", help="a branch, tag or commit on the Hub")
+    train.add_argument("--out", type=Path, required=True, metavar="DIR")
+    train.add_argument("--method", choices=get_args(Method), default=FINE_TUNING)
+    train.add_argument("--epochs", type=int)
+    train.add_argument("--batch-size", type=int)
+    train.add_argument("--learning-rate", type=float)
+    train.add_argument("--warmup", type=float, help="share of all steps")
+    train.add_argument("--weight-decay", type=float)
+    train.add_argument("--seed", type=int, default=1)
+    train.add_argument("--device", choices=get_args(Device), default="auto")
+    _add_read_options(train)
+
+    score = command("score", "score one tagged file against another")
+    score.add_argument("gold", type=Path, metavar="GOLD", help="CoNLL or Parquet")
+    score.add_argument("predicted", type=Path, metavar="PREDICTED")
+    score.add_argument("--json", action="store_true", help="scores from 0 to 1, as JSON")
+    _add_read_options(score)
+
+    job = command("job", "one job of the workflow; only its rules call this")
+    job.add_argument("step", choices=STEPS)
+    job.add_argument("description", help="JSON")
+    return parser
+
+
+def _add_read_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading CoNLL", "needed only where a file is ambiguous")
+    group.add_argument("--encoding", default=ReadOptions.encoding, help="such as cp1252")
+    group.add_argument("--separator", metavar="CHARACTER", help="default: tabs, else spaces")
+    for column in ("token", "tag", "pos"):
+        group.add_argument(f"--{column}-column", type=int, metavar="N", help="counted from 1")
+    group.add_argument("--documents", choices=get_args(Documents), default=ReadOptions.documents)

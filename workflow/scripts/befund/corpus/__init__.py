@@ -1,0 +1,1 @@
+"""Sentences and spans, readers, splits and Parquet."""

@@ -1,0 +1,98 @@
+"""Reads one CoNLL file."""
+
+import re
+import sys
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from befund.corpus.columns import DOCUMENT_START, Layout, find_layout
+from befund.corpus.options import ReadOptions
+from befund.corpus.sentence import Sentence
+from befund.corpus.tags import OUTSIDE, Tag, parse_tag, to_spans
+from befund.errors import BefundError, raise_problems
+from befund.files import read_text
+
+NEW_DOCUMENT = re.compile(rf'[ \t\ufeff]*(?:"?{DOCUMENT_START}|# ?newdoc\b)')
+METADATA = re.compile(r"# [\w.]+ = ")
+
+
+@dataclass
+class Reading:
+    sentences: list[Sentence] = field(default_factory=list)
+    unopened: int = 0  # Entities that began with I-, E- or L-.
+
+
+def read_conll(path: Path, name: str, options: ReadOptions) -> Reading:
+    """All sentences, or an error with every faulty line. `name` is stored as their file."""
+    text = read_text(path, options.encoding, ", or set `encoding` (Windows often writes cp1252)")
+    lines = re.split(r"\r{0,2}\n|\r", unicodedata.normalize("NFC", text))
+    del text
+    try:
+        layout = find_layout(lines, options)
+    except BefundError as error:
+        raise BefundError(f"{path}: {error}") from None
+    if layout is None:
+        raise BefundError(f"{path}: the file holds no sentences")
+
+    reading = Reading()
+    problems: list[str] = []
+    tokens: list[str] = []
+    tags: list[Tag] = []
+    pos: list[str] = []
+    document = None
+    first_line = 0
+    lines.append("")
+    for number, line in enumerate(lines, 1):
+        cells = layout.split(line)
+        new_document = NEW_DOCUMENT.match(line)
+        if not cells or new_document or line.isspace():
+            if tokens:
+                spans, unopened = to_spans(tags)
+                reading.unopened += unopened
+                index = len(reading.sentences)
+                reading.sentences.append(
+                    Sentence(index, tokens, spans, pos or None, document, name, first_line)
+                )
+                tokens, tags, pos = [], [], []
+            if new_document:
+                document = f"{name}:{number}"
+            continue
+        if len(cells) > layout.width:  # Columns lined up with several tabs.
+            cells = [cell for cell in cells if cell]
+        tag = parse_tag(cells[layout.tag]) if len(cells) == layout.width else None
+        if cells[0].startswith("#") and _is_comment(line, cells, tag, inside=bool(tokens)):
+            continue
+        if tag is None and not tokens and layout.is_heading(cells):
+            continue
+        if not tokens:
+            first_line = number
+        if tag is None or not cells[layout.token]:
+            problems.append(f"{path}, line {number}: {_fault(cells, layout)}")
+            tag, cells = OUTSIDE, [""] * layout.width
+        tokens.append(sys.intern(cells[layout.token]))
+        tags.append(tag)
+        if layout.pos is not None:
+            pos.append(sys.intern(cells[layout.pos]))
+    raise_problems(problems)
+    if not reading.sentences:
+        raise BefundError(f"{path}: the file holds no sentences")
+    return reading
+
+
+def _is_comment(line: str, cells: list[str], tag: Tag | None, *, inside: bool) -> bool:
+    """A `#` line with a tag is a token. So is one within a sentence that only lacks its tag."""
+    if METADATA.match(line):
+        return True
+    return tag is None and not (inside and " " not in line)
+
+
+def _fault(cells: list[str], layout: Layout) -> str:
+    if len(cells) != layout.width:
+        return f"has {len(cells)} column(s) where the others have {layout.width}"
+    if not cells[layout.token]:
+        return f"the token in column {layout.token + 1} is empty"
+    if re.match(r"[A-Za-z]-.", cells[layout.tag]):
+        prefix = cells[layout.tag][:2]
+        return f"the tag has the unknown prefix '{prefix}' (known: B- I- E- S- L- U-)"
+    return f"column {layout.tag + 1} holds no tag (O, or a label with a prefix such as B-)"

@@ -1,0 +1,1 @@
+"""Stored predictions to tables, figures and the page."""

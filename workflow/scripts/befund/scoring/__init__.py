@@ -1,0 +1,1 @@
+"""Entity-level scores, counted from spans."""

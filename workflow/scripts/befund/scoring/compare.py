@@ -1,0 +1,49 @@
+"""Scores of predicted sentences against gold ones that must hold the same text."""
+
+import math
+from itertools import zip_longest
+from typing import Any
+
+from befund.corpus.sentence import Sentence
+from befund.corpus.tags import to_iob2
+from befund.errors import BefundError
+from befund.scoring.fair import fair_score
+from befund.scoring.strict import score
+
+
+def compare(gold: list[Sentence], predicted: list[Sentence]) -> dict[str, Any]:
+    for number, (wanted, found) in enumerate(zip(gold, predicted, strict=False), 1):
+        if wanted.tokens != found.tokens:
+            pairs = enumerate(zip_longest(wanted.tokens, found.tokens))
+            at = next(position for position, (a, b) in pairs if a != b)
+            raise BefundError(
+                f"the texts first differ in sentence {number}, token {at + 1}: "
+                + " and ".join(f"{s.file}, line {(s.line or 1) + at}" for s in (wanted, found))
+            )
+    if len(gold) != len(predicted):
+        raise BefundError(
+            f"the gold standard has {len(gold)} sentences, the prediction {len(predicted)}; "
+            "they agree until the shorter one ends"
+        )
+    spans = [s.spans for s in gold], [s.spans for s in predicted]
+    return {"strict": score(*spans), "fair": fair_score(*spans)}
+
+
+def confirm_with_seqeval(gold: list[Sentence], predicted: list[Sentence], f1: float) -> float:
+    """seqeval's F1, which must equal the one counted from spans."""
+    from seqeval.metrics import f1_score  # Loads scikit-learn, which takes a second.
+
+    # seqeval reads hyphens and underscores in a label as syntax, so it gets numbers instead.
+    numbers: dict[str, str] = {}
+
+    def tags(sentence: Sentence) -> list[str]:
+        spans = [
+            span._replace(label=numbers.setdefault(span.label, str(len(numbers))))
+            for span in sentence.spans
+        ]
+        return to_iob2(spans, len(sentence.tokens))
+
+    theirs = float(f1_score(list(map(tags, gold)), list(map(tags, predicted)), zero_division=0))
+    if not math.isclose(theirs, f1, abs_tol=1e-9):
+        raise BefundError(f"seqeval gives F1 {theirs:.6f} where befund counts {f1:.6f}")
+    return theirs

@@ -1,0 +1,1 @@
+"""Optuna studies around the one training function."""

@@ -1,0 +1,1 @@
+"""The validated config and the plan: which runs exist and where their files lie. No torch."""

@@ -1,0 +1,89 @@
+"""Config files to a validated `Config`, with errors in the user's terms."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from befund.errors import BefundError, first_line, raise_problems, suggest
+from befund.files import read_text
+from befund.study.config import Config
+
+DEFAULT_CONFIG = Path("config/config.yaml")
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
+    """Later files, and then `overrides`, are merged into earlier ones."""
+    paths = paths or [DEFAULT_CONFIG]
+    merged: dict[str, Any] = {}
+    for layer in [*map(read_yaml, paths), overrides or {}]:
+        merged = _merge(merged, layer)
+    place = ", ".join(map(str, paths))
+    config = validate(Config, merged, f"{place}: ")
+    raise_problems([f"{place}: {problem}" for problem in config.name_problems()])
+    return config
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """As YAML 1.2, in which `1e-5` is a number and `NO` a word."""
+    if not path.is_file():
+        raise BefundError(f"{path}: no such file")
+    try:
+        content = YAML(typ="safe", pure=True).load(read_text(path))
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1
+        cause = "a tab stands where YAML needs spaces" if "'\\t'" in error.problem else error.problem
+        raise BefundError(f"{path}, line {line}: not valid YAML: {cause}") from None
+    except (YAMLError, ValueError, RecursionError) as error:
+        raise BefundError(f"{path}: not valid YAML: {first_line(error)}") from None
+    if not isinstance(content, dict):
+        raise BefundError(f"{path}: should hold `key: value` lines, such as `corpora:`")
+    return content
+
+
+def validate(model: type[M], content: object, place: str = "") -> M:
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        problems = []
+        for detail in error.errors():
+            keys = [str(key) for key in detail["loc"] if key != "[key]"]
+            if detail["type"] == "extra_forbidden":
+                cause = f"unknown key; {suggest(keys[-1], _keys_at(model, keys[:-1]))}"
+            elif detail["type"] == "missing":
+                cause = "is missing"
+            elif detail["type"] in ("model_type", "dict_type"):
+                names = ", ".join(_keys_at(model, keys))
+                cause = "should hold `key: value` entries" + (f" ({names})" if names else "")
+            else:
+                cause = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
+                if isinstance(detail["input"], str | int | float):
+                    cause += f" (found {detail['input']!r})"
+            problems.append(f"{place}{'.'.join(keys)}: {cause}")
+        raise BefundError(*problems) from None
+
+
+def _keys_at(kind: Any, keys: list[str]) -> Iterator[str]:
+    """The keys that a section accepts."""
+    if get_origin(kind) is dict:
+        if keys:
+            yield from _keys_at(get_args(kind)[1], keys[1:])
+    elif isinstance(kind, type) and issubclass(kind, BaseModel):
+        if not keys:
+            yield from kind.model_fields
+        elif keys[0] in kind.model_fields:
+            yield from _keys_at(kind.model_fields[keys[0]].annotation, keys[1:])
+    else:
+        for alternative in get_args(kind):
+            yield from _keys_at(alternative, keys)
+
+
+def _merge(base: Any, update: Any) -> Any:
+    if isinstance(base, Mapping) and isinstance(update, Mapping):
+        return {**base, **{key: _merge(base.get(key), value) for key, value in update.items()}}
+    return update

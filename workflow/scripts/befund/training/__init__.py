@@ -1,0 +1,1 @@
+"""Encoding, batching, the loop, frozen features, decoding. Neither Snakemake nor Optuna."""

@@ -1,0 +1,92 @@
+"""Loads a checkpoint folder as a token classifier, around the traps of older checkpoints."""
+
+import pickle
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from torch import nn
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+
+from befund.errors import BefundError, first_line
+from befund.files import read_json
+
+# Checkpoints lack or exceed the token classifier's weights as a matter of course.
+transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+
+OFFLINE: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+UNREADABLE = (OSError, ValueError, KeyError, RuntimeError, SafetensorError, pickle.UnpicklingError)
+
+
+def load_checkpoint(folder: Path, tags: list[str]) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    """The model in fp32, with a head of the right size whose values mean nothing yet."""
+    try:
+        config = _load_config(folder, tags)
+        tokenizer = _load_tokenizer(folder, config)
+        torch.manual_seed(0)  # For layers that the checkpoint lacks.
+        model, report = transformers.AutoModelForTokenClassification.from_pretrained(
+            folder,
+            config=config,
+            dtype=torch.float32,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+            **OFFLINE,
+        )
+    except UNREADABLE as error:
+        raise BefundError(f"checkpoint {folder} does not load: {first_line(error)}") from None
+    fresh = [*report["missing_keys"], *(entry[0] for entry in report["mismatched_keys"])]
+    encoder = sorted(
+        name
+        for name in fresh
+        if name.startswith(f"{model.base_model_prefix}.") and ".pooler." not in name
+    )
+    if encoder:
+        raise BefundError(
+            f"checkpoint {folder} does not fit its config.json: "
+            f"{len(encoder)} weights are missing or of another size, such as {encoder[0]}"
+        )
+    return model, tokenizer
+
+
+def head_name(model: PreTrainedModel) -> str:
+    """The layer that turns a hidden state into tag scores."""
+    return [name for name, module in model.named_modules() if isinstance(module, nn.Linear)][-1]
+
+
+def _load_config(folder: Path, tags: list[str]) -> PreTrainedConfig:
+    stored = read_json(folder / "config.json")
+    if "model_type" in stored:
+        config: PreTrainedConfig = transformers.AutoConfig.from_pretrained(folder, **OFFLINE)
+    else:  # As in deepset/gbert-base. The stored class name then gives the architecture.
+        name = (stored.get("architectures") or ["BertModel"])[0]
+        if not hasattr(transformers, name):
+            raise ValueError(f"config.json has no model_type, and {name} is unknown")
+        config = getattr(transformers, name).config_class.from_pretrained(folder)
+    config.id2label = dict(enumerate(tags))
+    config.label2id = {tag: number for number, tag in enumerate(tags)}
+    return config
+
+
+def _load_tokenizer(folder: Path, config: PreTrainedConfig) -> PreTrainedTokenizerBase:
+    def load(**options: bool) -> Any:
+        return transformers.AutoTokenizer.from_pretrained(folder, config=config, **OFFLINE, **options)
+
+    tokenizer = load()
+    if not tokenizer.is_fast:
+        raise ValueError("its tokenizer has no implementation in the `tokenizers` library")
+    settings = folder / "tokenizer_config.json"
+    if getattr(tokenizer, "do_lower_case", False) and not (
+        settings.exists() and "do_lower_case" in read_json(settings)
+    ):  # Lower-casing is only the class's default here. The vocabulary knows better.
+        pieces = [piece for piece in tokenizer.get_vocab() if piece.isalpha()]
+        if sum(piece != piece.lower() for piece in pieces) > 0.02 * len(pieces):
+            tokenizer = load(do_lower_case=False)
+        elif any("ü" in piece for piece in pieces):
+            tokenizer = load(strip_accents=False)
+    if "ByteLevel" in repr(tokenizer.backend_tokenizer.pre_tokenizer):
+        tokenizer = load(add_prefix_space=True)  # So the saved one splits words as in training.
+    loaded: PreTrainedTokenizerBase = tokenizer
+    return loaded
