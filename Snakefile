@@ -1,4 +1,4 @@
-"""befund: from a corpus to a report. `config/README.md` describes the config."""
+# befund: from a corpus to a report. config/README.md describes the config.
 
 from snakemake.utils import min_version
 
@@ -8,6 +8,7 @@ min_version("9.27")
 
 plan = load_plan(workflow)
 RESULTS = plan.results
+CORES = workflow.resource_settings.cores or 2
 GPUS = 0 if plan.config.device == "cpu" else 1
 
 if workflow.is_main_process:

@@ -48,7 +48,9 @@ def plain_loss(model, tokenizer, sentences):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_logits_and_gradients_equal_a_padded_pass(checkpoint, tmp_path, architecture, device):
     parts = tiny.parts(train=16, longest=4)
-    tagger = TransformerTagger(checkpoint(architecture), parts, Hardware(torch.device(device), False))
+    tagger = TransformerTagger(
+        checkpoint(architecture), parts, Hardware(torch.device(device), False)
+    )
     assert tagger.packed == (architecture != "albert")
     tagger.save(tmp_path / "model")
     model, tokenizer = load_plain(tmp_path / "model")
@@ -122,9 +124,11 @@ def test_a_head_on_stored_features_is_the_saved_model(checkpoint, tmp_path, arch
 def test_bf16_stays_close_to_fp32_and_learns(checkpoint, architecture, device):
     parts = tiny.parts()
     exact = TransformerTagger(checkpoint(architecture), parts, CPU_FP32)
-    halved = TransformerTagger(checkpoint(architecture), parts, Hardware(torch.device(device), True))
+    halved = TransformerTagger(
+        checkpoint(architecture), parts, Hardware(torch.device(device), True)
+    )
     assert 0 < (halved.logits("test") - exact.logits("test")).abs().max() < 0.05
-    assert list(train(halved, Settings(1e-2, epochs=6), 1))[-1].validation_f1 > 0.9
+    assert list(train(halved, Settings(5e-3, epochs=8, batch_size=8), 1))[-1].validation_f1 > 0.9
 
 
 def test_dropout_has_its_rate_and_scale_and_follows_the_seed():

@@ -46,7 +46,11 @@ TAG = st.sampled_from(["O", "B-A", "I-A", "B-B", "I-B"])
 def test_scores_equal_seqeval(sentences):
     gold, predicted = ([[pair[side] for pair in s] for s in sentences] for side in (0, 1))
     ours = count(list(map(spans, gold)), list(map(spans, predicted)))["all"].scores()
-    for name, theirs in (("precision", precision_score), ("recall", recall_score), ("f1", f1_score)):
+    for name, theirs in (
+        ("precision", precision_score),
+        ("recall", recall_score),
+        ("f1", f1_score),
+    ):
         assert ours[name] == pytest.approx(theirs(gold, predicted, zero_division=0))
 
 

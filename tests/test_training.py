@@ -38,7 +38,7 @@ def test_each_architecture_learns_from_sentences_longer_than_its_window(checkpoi
         sentences += tiny.sentences(2, seed, longest=150)
     tagger = TransformerTagger(checkpoint(architecture), parts, CPU_FP32)
     assert len(tagger.word_bounds["test"]) - 1 > len(parts["test"])
-    assert final_run(tagger, Settings(1e-2, epochs=10), 1).record["test"]["f1"] > 0.85
+    assert final_run(tagger, Settings(3e-3, epochs=12, batch_size=8), 1).record["test"]["f1"] > 0.85
 
 
 def test_the_seed_decides_the_result(checkpoint):
@@ -73,7 +73,9 @@ def test_a_diverged_run_is_recorded_and_scores_zero(checkpoint):
 WORD = st.sampled_from([*tiny.WORDS, "\u00ad", "\u200b", "\u00a0", "[SEP]", "5," * 99])
 
 
-@given(st.lists(st.lists(WORD, min_size=1, max_size=60), min_size=1, max_size=3), st.integers(8, 64))
+@given(
+    st.lists(st.lists(WORD, min_size=1, max_size=60), min_size=1, max_size=3), st.integers(8, 64)
+)
 def test_every_word_is_owned_once_at_its_first_subword(sentences, size):
     windows = encode(sentences, WORDPIECE, size)
     firsts = []
@@ -205,7 +207,7 @@ def test_train_command(train, befund, checkpoint, tmp_path, method):
     scored = befund("score", tmp_path / "test", tmp_path / "out/test.parquet", "--json")[1]
     assert json.loads(scored)["strict"] == metrics["test"]
     model = transformers.AutoModelForTokenClassification.from_pretrained(tmp_path / "out/model")
-    assert list(model.config.label2id) == ["O", "B-DIAG", "I-DIAG", "B-MED", "I-MED"]
+    assert list(model.config.id2label.values()) == ["O", "B-DIAG", "I-DIAG", "B-MED", "I-MED"]
     assert (tmp_path / "out/model").stat().st_mode & 0o077 == 0
     assert "already holds" in train(checkpoint(), *options)[2]
 

@@ -66,7 +66,7 @@ def tokenizer(architecture):
         trained = ByteLevelBPETokenizer()
         special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
         trained.train_from_iterator(
-            [" ".join(WORDS)], 300, 1, special_tokens=special, show_progress=False
+            [" " + " ".join(WORDS)], 345, 1, special_tokens=special, show_progress=False
         )
         model = json.loads(trained.to_str())["model"]
         return transformers.RobertaTokenizer(model["vocab"], list(map(tuple, model["merges"])))
@@ -126,8 +126,32 @@ def snakemake(folder, *arguments, env=None, fails=False):
     return done.stdout
 
 
-def planned(folder, *arguments):
+def planned(folder, *arguments, env=None):
     """Jobs per rule in a dry run."""
-    table = snakemake(folder, "-n", *arguments).partition("Job stats:")[2].partition("total")[0]
+    table = (
+        snakemake(folder, "-n", *arguments, env=env)
+        .partition("Job stats:")[2]
+        .partition("total")[0]
+    )
     rows = [line.split() for line in table.splitlines()[3:]]
     return {rule: int(count) for rule, count in rows if rule != "all"}
+
+
+def study(folder, models, **more):
+    """A clone with a tiny corpus and `study.yaml`, which is JSON and so also YAML."""
+    if not folder.exists():
+        clone(folder)
+        write_conll(folder / "data/letters.conll", sentences(120))
+    space = {"learning_rate": {"low": 2e-3, "high": 2e-2, "log": True}}
+    config = {
+        "corpora": {"letters": {"path": "data/letters.conll"}},
+        "models": {name: {"checkpoint": str(path)} for name, path in models.items()},
+        "searches": {"quick": {"trials": 3, "space": space}},
+    }
+    (folder / "study.yaml").write_text(json.dumps(config | more))
+    return folder
+
+
+def experiment(**more):
+    settings = {"learning_rate": 3e-3, "epochs": 5, "batch_size": 8}
+    return {"tuning": ["default", "quick"], "seeds": [1], "settings": settings} | more

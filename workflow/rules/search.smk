@@ -13,7 +13,7 @@ rule search:
         key="fine-tuning-[a-z0-9-]+",
     conda:
         "../../envs/environment.yaml"
-    threads: workflow.cores
+    threads: CORES
     resources:
         gpu=GPUS,
         mem_mb=searches.memory_mb,

@@ -12,7 +12,7 @@ rule encode:
         RESULTS / "logs/encode/{key}.log",
     conda:
         "../../envs/environment.yaml"
-    threads: workflow.cores
+    threads: CORES
     resources:
         gpu=GPUS,
         mem_mb=encodings.memory_mb,
@@ -37,7 +37,7 @@ rule train:
         key="fine-tuning-[a-z0-9-]+",
     conda:
         "../../envs/environment.yaml"
-    threads: workflow.cores
+    threads: CORES
     resources:
         gpu=GPUS,
         mem_mb=runs.memory_mb,

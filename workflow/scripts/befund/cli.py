@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000, 20, 100)
     atexit.register(gc.freeze)
     log = logging.getLogger("befund")
-    log.handlers = [logging.StreamHandler()]
+    log.addHandler(handler := logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
         import_module(f"befund.commands.{arguments.command}").run(arguments)
@@ -40,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     else:
         return 0
+    finally:
+        log.removeHandler(handler)
     return 1
 
 

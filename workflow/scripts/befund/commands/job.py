@@ -8,7 +8,6 @@ from befund.corpus.sentence import count_labels, describe, summarise
 from befund.files import read_text, write_json, write_text
 from befund.study import checkpoints
 from befund.study.config import Config
-from befund.study.plan import Plan
 from befund.study.jobs import (
     FORMAT,
     ConvertJob,
@@ -18,6 +17,7 @@ from befund.study.jobs import (
     SplitJob,
     TrainJob,
 )
+from befund.study.plan import Plan
 
 log = logging.getLogger(__name__)
 

@@ -71,6 +71,9 @@ def find_layout(lines: list[str], options: ReadOptions) -> Layout | None:
     rows = [cells for line in sample if (cells := split(line))]
     if not rows:
         return None
+    compact = [[cell for cell in cells if cell] for cells in rows]
+    if len(set(map(len, compact))) == 1 < len(set(map(len, rows))):
+        rows = compact  # The columns are lined up with several tabs.
     widths = Counter(map(len, rows))
     width = max(widths, key=lambda width: (widths[width], width))
     for name in ("token_column", "tag_column", "pos_column"):

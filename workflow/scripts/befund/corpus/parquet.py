@@ -33,7 +33,9 @@ def write_sentences(path: Path, sentences: list[Sentence]) -> None:
 
 def read_sentences(path: Path) -> list[Sentence]:
     table = _read(path, SCHEMA.names)
-    columns = [_spans(table) if name == "spans" else table[name].to_pylist() for name in SCHEMA.names]
+    columns = [
+        _spans(table) if name == "spans" else table[name].to_pylist() for name in SCHEMA.names
+    ]
     return [Sentence(*row) for row in zip(*columns, strict=True)]
 
 

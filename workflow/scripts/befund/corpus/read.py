@@ -36,7 +36,9 @@ def read_corpus(path: Path, options: ReadOptions) -> list[Sentence]:
         return sentences
     files, left_out = corpus_files(path)
     if left_out:
-        log.warning("%s: %d other files were not read, such as %s", path, len(left_out), left_out[0])
+        log.warning(
+            "%s: %d other files were not read, such as %s", path, len(left_out), left_out[0]
+        )
     found: list[Sentence] = []
     problems: list[str] = []
     unopened = 0
@@ -64,7 +66,9 @@ def _documents(found: list[Sentence], files: list[str], options: ReadOptions) ->
     has_markers = any(sentence.document for sentence in found)
     divided = len(set(marked)) > len(files)
     each_marked = has_markers and len(files) >= 3 and not named_parts(files)
-    if options.documents == "auto" and (divided or each_marked or len(files) >= FILES_ARE_DOCUMENTS):
+    if options.documents == "auto" and (
+        divided or each_marked or len(files) >= FILES_ARE_DOCUMENTS
+    ):
         return marked
     return [None] * len(found)
 

@@ -23,7 +23,9 @@ def build_report(plan: Plan) -> str:
     if not results.parts:
         raise BefundError(f"{plan.results} holds nothing of this study yet; run `snakemake` first")
     sections = [
-        Section(title, found) for title, items in SECTIONS.items() if (found := list(items(results)))
+        Section(title, found)
+        for title, items in SECTIONS.items()
+        if (found := list(items(results)))
     ]
     if results.missing:
         caption = "These runs have not finished. Every score below leaves them out."
@@ -31,7 +33,7 @@ def build_report(plan: Plan) -> str:
         sections.insert(0, Section("Missing", [missing]))
 
     items: list[Item] = [Table("runs", "", "", results.run_table())]
-    files = {}
+    files: dict[str, bytes] = {}
     for item in items + [item for section in sections for item in section.items]:
         if isinstance(item, Table):
             files |= {f"tables/{item.name}.{k}": v for k, v in table_files(item).items()}

@@ -125,7 +125,9 @@ class Results:
                 gold = [sentence.spans for sentence in self.parts[condition.corpus][part]]
                 counts[part] = count(gold, found[part])
             f1 = counts["validation"][ALL_LABELS].f1
-            self.runs[key] = Run(key, seed, read_json(job.output), found["test"], counts["test"], f1)
+            self.runs[key] = Run(
+                key, seed, read_json(job.output), found["test"], counts["test"], f1
+            )
         return self.runs.get(key)
 
     def _setup(self, condition: Condition) -> str:

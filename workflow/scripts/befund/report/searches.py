@@ -39,7 +39,10 @@ def items(results: Results) -> Iterator[Item]:
         "search_history",
         "Search history",
         "A dot is one trial, the line the best so far. Trial 1 has the default settings.",
-        (base.mark_circle().encode(y=y) + base.mark_line(interpolate="step-after").encode(y="best:Q"))
+        (
+            base.mark_circle().encode(y=y)
+            + base.mark_line(interpolate="step-after").encode(y="best:Q")
+        )
         .properties(width=260, height=180)
         .facet(column="setup:N", row="corpus:N"),
     )

@@ -33,7 +33,9 @@ def model_colour(results: Results, *, legend: bool = True) -> Any:
 
 
 def f1_axis(title: str) -> Any:
-    return alt.Axis(title=f"{title} (%)", labelExpr="format(100 * datum.value, '.3~f')", tickCount=5)
+    return alt.Axis(
+        title=f"{title} (%)", labelExpr="format(100 * datum.value, '.3~f')", tickCount=5
+    )
 
 
 def in_order(field: str) -> Any:

@@ -32,7 +32,9 @@ def search(job: SearchJob, objective: Objective) -> dict[str, Any]:
                 continue
             # Seeded anew per trial, a search that was interrupted proposes what it would have.
             seed = int(np.random.SeedSequence([job.seed, number]).generate_state(1)[0])
-            study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=job.startup_trials)
+            study.sampler = optuna.samplers.TPESampler(
+                seed=seed, n_startup_trials=job.startup_trials
+            )
             if not trials:
                 study.enqueue_trial(nearest(job.space, job.defaults))
             if number < len(trials) and trials[number].state == TrialState.RUNNING:

@@ -68,7 +68,9 @@ def download(checkpoint: str, revision: str, into: Path | None = None) -> tuple[
     commit, names = look_up(checkpoint, revision)
     log.info("fetching %s at %s", checkpoint, commit)
     with _hub_errors(checkpoint, revision):
-        folder = snapshot_download(checkpoint, revision=commit, allow_patterns=names, local_dir=into)
+        folder = snapshot_download(
+            checkpoint, revision=commit, allow_patterns=names, local_dir=into
+        )
     return Path(folder), commit
 
 

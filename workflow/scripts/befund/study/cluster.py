@@ -18,7 +18,9 @@ def check_cluster(needs_gpu: bool, profile: Path = PROFILE) -> str:
         cpu = settings["default-resources"].get("slurm_partition")
         gpu = settings["set-resources"]["train"].get("slurm_partition") or cpu
     except (KeyError, AttributeError, TypeError):
-        raise BefundError(f"{profile}: needs `default-resources` and `set-resources: train`") from None
+        raise BefundError(
+            f"{profile}: needs `default-resources` and `set-resources: train`"
+        ) from None
     if not shutil.which("sinfo"):
         return "not checked: Slurm is not installed on this machine"
     try:
@@ -40,7 +42,9 @@ def check_cluster(needs_gpu: bool, profile: Path = PROFILE) -> str:
     problems = []
     for kind, wanted in (("CPU", cpu or default), ("GPU", gpu or default)):
         if wanted is None:
-            problems.append(f"{profile}: the cluster has no default partition; set `slurm_partition`")
+            problems.append(
+                f"{profile}: the cluster has no default partition; set `slurm_partition`"
+            )
         for name in str(wanted).split(",") if wanted else []:
             if name not in resources:
                 problems.append(f"{profile}: no partition '{name}'; {suggest(name, resources)}")

@@ -1,6 +1,7 @@
 """The config's keys, types and defaults. `config/README.md` is their manual."""
 
 import math
+import os
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
@@ -31,17 +32,21 @@ def _no_boolean(value: object) -> object:
     return value
 
 
-def _path(value: object) -> object:
+def _filled(value: object) -> object:
     if value == "":
         raise ValueError("should not be empty")
-    return Path(value).expanduser() if isinstance(value, str) else value
+    return value
+
+
+def _at_home(path: Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises for an unknown user.
 
 
 T = TypeVar("T")
 Several = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct)]
 Number = Annotated[T, BeforeValidator(_no_boolean)]
 Text = Annotated[str, Field(min_length=1)]
-Location = Annotated[Path, BeforeValidator(_path)]
+Location = Annotated[Path, BeforeValidator(_filled), AfterValidator(_at_home)]
 Count = Annotated[Number[int], Field(ge=1)]
 Seed = Annotated[Number[int], Field(ge=0, lt=2**32)]
 Positive = Annotated[Number[float], Field(gt=0)]

@@ -37,7 +37,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
         content = YAML(typ="safe", pure=True).load(read_text(path))
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
-        cause = "a tab stands where YAML needs spaces" if "'\\t'" in error.problem else error.problem
+        cause = (
+            "a tab stands where YAML needs spaces" if "'\\t'" in error.problem else error.problem
+        )
         raise BefundError(f"{path}, line {line}: not valid YAML: {cause}") from None
     except (YAMLError, ValueError, RecursionError) as error:
         raise BefundError(f"{path}: not valid YAML: {first_line(error)}") from None

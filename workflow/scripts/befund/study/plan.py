@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from befund.corpus.folder import corpus_files, named_parts
 from befund.corpus.options import CORPUS_VERSION, ReadOptions
@@ -61,7 +62,8 @@ class Plan:
         self.downloads = {job.folder.name: job for job in self.models.values()}
 
     def summary(self) -> str:
-        return f"{len(self.searches)} searches and {len(self.runs)} final runs"
+        searches, runs = len(self.searches), len(self.runs)
+        return f"{searches} search{'es' * (searches != 1)} and {runs} final run{'s' * (runs != 1)}"
 
     def require_corpora(self) -> None:
         raise_problems(list(self.missing.values()))
@@ -91,10 +93,12 @@ class Plan:
             if model not in self.models:
                 self.models[model] = self._checkpoint(config.models[model])
             data, weights = self.corpora[corpus], self.models[model]
-            defaults = experiment.settings.over(config.models[model].defaults.over(DEFAULTS[method]))
+            defaults = experiment.settings.over(
+                config.models[model].defaults.over(DEFAULTS[method])
+            )
             basis = (TRAINING_VERSION, data.folder.name, weights.folder.name)
             stem = weights.folder.name.rpartition("-")[0]
-            common = {"data": data, "model": weights, "device": config.device}
+            common: dict[str, Any] = {"data": data, "model": weights, "device": config.device}
 
             features = None
             if method == FEATURE_EXTRACTION:
@@ -107,7 +111,7 @@ class Plan:
             source: object = defaults
             if tuning != UNTUNED:
                 wanted = config.all_searches()[tuning]
-                how = {
+                how: dict[str, Any] = {
                     "space": wanted.space or SPACES[method],
                     "seed": wanted.seed,
                     "startup_trials": wanted.startup_trials,
@@ -165,7 +169,9 @@ class Plan:
             key = f"local-{revision}"
         else:
             revision = model.revision
-            key = f"{slug(model.checkpoint.rpartition('/')[2])}-{digest(model.checkpoint, revision)}"
+            key = (
+                f"{slug(model.checkpoint.rpartition('/')[2])}-{digest(model.checkpoint, revision)}"
+            )
         return DownloadJob(
             folder=self.results / "checkpoints" / key,
             checkpoint=str(local or model.checkpoint),
@@ -177,7 +183,9 @@ class Plan:
         if self.config.keep_weights != "one":
             return list(self.runs) if self.config.keep_weights == "all" else []
         # Per corpus and model, the last entry wins: fine-tuned before frozen, tuned before not.
-        ranked = sorted(self.conditions, key=lambda c: (c.method != FEATURE_EXTRACTION, bool(c.search)))
+        ranked = sorted(
+            self.conditions, key=lambda c: (c.method != FEATURE_EXTRACTION, bool(c.search))
+        )
         return list({(c.corpus, c.model): next(iter(c.runs.values())) for c in ranked}.values())
 
     def _hash(self, files: dict[str, Path]) -> str:

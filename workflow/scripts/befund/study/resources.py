@@ -24,12 +24,14 @@ def memory_mb(job: HeavyJob) -> int:
     model, data = read_json(job.model.output), read_json(job.data.output)
     tokens = sum(data[part]["tokens"] for part in PARTS)
     # Loaded weights, and a copy of the best epoch or of the starting point.
-    needed = 8 * model["parameters"] + 500 * tokens
+    needed: float = 8 * model["parameters"] + 500 * tokens
     if isinstance(job, EncodeJob) or job.frozen:
         needed += 8 * tokens * model["width"]
     elif job.device == "cpu":  # Gradients, AdamW's moments and activations.
         _, _, largest_batch = _schedule(job)
-        subwords = largest_batch * SUBWORDS_PER_TOKEN * tokens / sum(data[p]["sentences"] for p in PARTS)
+        subwords = (
+            largest_batch * SUBWORDS_PER_TOKEN * tokens / sum(data[p]["sentences"] for p in PARTS)
+        )
         needed += 12 * _weights(model) + 200 * subwords * model["width"] * model["layers"]
     return BASE_MB + 500 * math.ceil(needed / 500e6)
 

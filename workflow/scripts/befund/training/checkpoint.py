@@ -7,6 +7,7 @@ from typing import Any
 import torch
 import transformers
 from safetensors import SafetensorError
+from tokenizers.pre_tokenizers import ByteLevel
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
@@ -21,7 +22,9 @@ OFFLINE: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 UNREADABLE = (OSError, ValueError, KeyError, RuntimeError, SafetensorError, pickle.UnpicklingError)
 
 
-def load_checkpoint(folder: Path, tags: list[str]) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+def load_checkpoint(
+    folder: Path, tags: list[str]
+) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """The model in fp32, with a head of the right size whose values mean nothing yet."""
     try:
         config = _load_config(folder, tags)
@@ -53,7 +56,10 @@ def load_checkpoint(folder: Path, tags: list[str]) -> tuple[PreTrainedModel, Pre
 
 def head_name(model: PreTrainedModel) -> str:
     """The layer that turns a hidden state into tag scores."""
-    return [name for name, module in model.named_modules() if isinstance(module, nn.Linear)][-1]
+    for name in ("classifier", "score"):
+        if isinstance(getattr(model, name, None), nn.Linear):
+            return name
+    raise BefundError(f"{type(model).__name__} does not end in one linear layer, as befund needs")
 
 
 def _load_config(folder: Path, tags: list[str]) -> PreTrainedConfig:
@@ -72,7 +78,9 @@ def _load_config(folder: Path, tags: list[str]) -> PreTrainedConfig:
 
 def _load_tokenizer(folder: Path, config: PreTrainedConfig) -> PreTrainedTokenizerBase:
     def load(**options: bool) -> Any:
-        return transformers.AutoTokenizer.from_pretrained(folder, config=config, **OFFLINE, **options)
+        return transformers.AutoTokenizer.from_pretrained(
+            folder, config=config, **OFFLINE, **options
+        )
 
     tokenizer = load()
     if not tokenizer.is_fast:
@@ -86,7 +94,10 @@ def _load_tokenizer(folder: Path, config: PreTrainedConfig) -> PreTrainedTokeniz
             tokenizer = load(do_lower_case=False)
         elif any("ü" in piece for piece in pieces):
             tokenizer = load(strip_accents=False)
-    if "ByteLevel" in repr(tokenizer.backend_tokenizer.pre_tokenizer):
-        tokenizer = load(add_prefix_space=True)  # So the saved one splits words as in training.
+    # Words are encoded as after a space. The saved tokenizer has to do the same, whether its
+    # class rebuilds the splitter from its options (RoBERTa) or loads it as it is (ModernBERT).
+    if isinstance(splitter := tokenizer.backend_tokenizer.pre_tokenizer, ByteLevel):
+        splitter.add_prefix_space = tokenizer.add_prefix_space = True
+        tokenizer.init_kwargs["add_prefix_space"] = True
     loaded: PreTrainedTokenizerBase = tokenizer
     return loaded

@@ -16,7 +16,6 @@ from befund.training.progress import Progress
 from befund.training.tagger import Tagger
 
 
-
 class Diverged(Exception):
     """The loss or its gradient stopped being a number."""
 
@@ -55,7 +54,9 @@ def train(tagger: Tagger, settings: Settings, seed: int) -> Iterator[Epoch]:
             total_loss += loss.item()
             progress.advance(f"epoch {epoch} of {settings.epochs}")
         f1 = count(gold, tagger.predict("validation"))[ALL_LABELS].f1
-        yield Epoch(epoch, progress.done, perf_counter() - start, total_loss / len(batch_starts), f1)
+        yield Epoch(
+            epoch, progress.done, perf_counter() - start, total_loss / len(batch_starts), f1
+        )
 
 
 def learning_rate(settings: Settings, step: int, steps: int) -> float:

@@ -25,17 +25,14 @@ def can_pack(config: PreTrainedConfig) -> bool:
     return config.model_type in PACKABLE and not getattr(config, "is_decoder", False)
 
 
-def after_last_attention(model: Any) -> nn.Module:
+def after_last_attention(model: Any) -> Any:
     """From this module on, no position looks at another: only words' first subwords matter."""
     base = model.base_model
-    module: nn.Module
     if model.config.model_type == "modernbert":
-        module = base.final_norm
-    elif model.config.model_type == "distilbert":
-        module = base.transformer.layer[-1].sa_layer_norm
-    else:
-        module = base.encoder.layer[-1].attention.output
-    return module
+        return base.final_norm
+    if model.config.model_type == "distilbert":
+        return base.transformer.layer[-1].sa_layer_norm
+    return base.encoder.layer[-1].attention.output
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,11 @@ def packed_attention(
         places = torch.arange(width, device=visible.device)
         visible = visible & ((places[:, None] - places).abs() < sliding_window)
     query, key, value = (
-        x[0].transpose(0, 1).index_select(0, packing.sources).unflatten(0, (-1, width)).transpose(1, 2)
+        x[0]
+        .transpose(0, 1)
+        .index_select(0, packing.sources)
+        .view(-1, width, x.shape[1], x.shape[3])
+        .transpose(1, 2)
         for x in (query, key, value)
     )
     if torch.is_grad_enabled():  # The fused kernels' gradients vary from run to run on a GPU.

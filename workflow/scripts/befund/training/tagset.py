@@ -1,5 +1,7 @@
 """Between spans and the model's IOB2 tag numbers."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,7 +32,7 @@ class Tagset:
         """The spans of each sentence, from a row of scores per word."""
         bounds = bounds_of(lengths)
         tags = [self._tags[number] for number in best_legal_tags(logits, bounds).tolist()]
-        return [to_spans(tags[a:b])[0] for a, b in zip(bounds[:-1], bounds[1:], strict=True)]
+        return [to_spans(tags[a:b])[0] for a, b in pairwise(bounds)]
 
 
 def best_legal_tags(logits: Scores, bounds: Indices) -> Indices:

@@ -25,8 +25,9 @@ PREDICTION_SUBWORDS = 2048  # Per forward pass.
 class TransformerTagger(Tagger):
     def __init__(self, checkpoint: Path, parts: Parts, hardware: Hardware) -> None:
         super().__init__(parts, hardware)
+        model: Any
         model, self.tokenizer = load_checkpoint(checkpoint, self.tagset.names)
-        self.model: Any = model
+        self.model = model
         # RoBERTa and its kin count positions from after the padding id.
         embeddings = getattr(model.base_model, "embeddings", None)
         self.first_position = getattr(embeddings, "padding_idx", -1) + 1

@@ -1,0 +1,85 @@
+import math
+from pathlib import Path
+
+import pytest
+
+from befund.errors import BefundError
+from befund.search.tpe import search
+from befund.study.config import SPACES, Space
+from befund.study.jobs import SearchJob
+from befund.study.settings import Settings
+from befund.training.loop import Diverged, Epoch
+
+DEFAULTS = Settings(5e-5, epochs=3)
+
+
+def job(folder, trials, space=SPACES["fine-tuning"], **more):
+    settings = {"space": space, "defaults": DEFAULTS, "seed": 0, "startup_trials": 5} | more
+    return SearchJob.model_construct(folder=Path(folder), trials=trials, **settings)
+
+
+def hill(settings):
+    """Peaks at a learning rate of 1e-4."""
+    for epoch in range(1, settings.epochs + 1):
+        height = math.exp(-(math.log(settings.learning_rate / 1e-4) ** 2))
+        yield Epoch(epoch, epoch, 0.0, 1.0, height * (1 - 0.1 / epoch))
+
+
+def course(result):
+    return [(trial["settings"], trial["validation_f1"]) for trial in result["trials"]]
+
+
+def test_a_search_starts_at_the_defaults_and_finds_the_peak(tmp_path):
+    result = search(job(tmp_path, 25), hill)
+    assert result["trials"][0]["settings"] == vars(DEFAULTS)
+    assert result["settings"]["learning_rate"] == pytest.approx(1e-4, rel=0.2)
+    assert result["validation_f1"] == max(f1 for _, f1 in course(result))
+    for name in vars(DEFAULTS):
+        assert len({settings[name] for settings, _ in course(result)}) > 1
+
+
+def test_proposals_keep_to_the_grid_even_where_the_defaults_do_not(tmp_path):
+    space = Space(
+        warmup={"low": 0.06, "high": 0.08, "step": 0.01},
+        batch_size={"low": 24, "high": 40, "step": 8},
+    )
+    tried = [settings for settings, _ in course(search(job(tmp_path, 12, space), hill))]
+    assert {settings["warmup"] for settings in tried} == {0.06, 0.07, 0.08}
+    assert {settings["batch_size"] for settings in tried} == {24, 32, 40}
+    assert {settings["epochs"] for settings in tried} == {3}
+
+
+def test_a_search_that_was_killed_or_extended_ends_like_an_undisturbed_one(tmp_path):
+    calls = []
+
+    def fragile(settings):
+        calls.append(settings)
+        if len(calls) == 7:
+            raise KeyboardInterrupt
+        return hill(settings)
+
+    with pytest.raises(KeyboardInterrupt):
+        search(job(tmp_path / "a", 9), fragile)
+    with (tmp_path / "a/journal.log").open("a") as journal:
+        journal.write('{"op_code":5,"work')
+    search(job(tmp_path / "a", 9), fragile)
+    resumed = search(job(tmp_path / "a", 12), fragile)
+    assert course(resumed) == course(search(job(tmp_path / "b", 12), hill))
+    assert course(search(job(tmp_path / "a", 4), fragile)) == course(resumed)[:4]
+    assert len(calls) == 13
+
+
+def test_diverged_trials_are_recorded_and_the_search_goes_on(tmp_path):
+    def unstable(limit):
+        def objective(settings):
+            if settings.learning_rate > limit:
+                raise Diverged
+            yield from hill(settings)
+
+        return objective
+
+    result = search(job(tmp_path / "a", 12), unstable(6e-5))
+    assert any(trial["diverged"] for trial in result["trials"])
+    assert result["settings"]["learning_rate"] <= 6e-5
+    with pytest.raises(BefundError, match="every trial diverged"):
+        search(job(tmp_path / "b", 3), unstable(0))
