@@ -80,7 +80,8 @@ def test_a_whole_run_leaves_the_weights_that_plain_adamw_does(tmp_path, architec
     tagger.new_head()
     tagger.save(tmp_path / "before")
     list(train(tagger, Settings(2e-3, epochs=3, batch_size=8, warmup=0.25, weight_decay=0.5), 5))
-    tagger.save(tmp_path / "after")
+    for _ in range(2):  # Saving must not decay the unused rows again.
+        tagger.save(tmp_path / "after")
 
     model, tokenizer = load_plain(tmp_path / "before")
     decayed = {n for n, _ in model.named_parameters() if "bias" not in n and "LayerNorm" not in n}
@@ -129,6 +130,20 @@ def test_bf16_stays_close_to_fp32_and_learns(checkpoint, architecture, device):
     )
     assert 0 < (halved.logits("test") - exact.logits("test")).abs().max() < 0.05
     assert list(train(halved, Settings(5e-3, epochs=8, batch_size=8), 1))[-1].validation_f1 > 0.9
+
+
+def test_rounded_copies_train_as_autocast_does(checkpoint, monkeypatch):
+    def trained():
+        tagger = TransformerTagger(checkpoint(), tiny.parts(), Hardware(torch.device("cpu"), True))
+        start = tagger.snapshot()
+        list(train(tagger, Settings(1e-2, epochs=1), 2))
+        tagger.restore(start)  # As between trials.
+        list(train(tagger, Settings(1e-3, epochs=1, batch_size=32, warmup=0), 1))
+        return tagger.logits("test")
+
+    ours = trained()
+    monkeypatch.setattr("befund.training.transformer.round_linears", lambda model: None)
+    torch.testing.assert_close(ours, trained(), atol=5e-3, rtol=0)
 
 
 def test_dropout_has_its_rate_and_scale_and_follows_the_seed():

@@ -1,6 +1,5 @@
 """Where training runs, and in which precision."""
 
-import ctypes
 import os
 import platform
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ import torch
 
 from befund.errors import BefundError, first_line
 from befund.study.settings import Device
+from befund.training.memory import tune_allocators
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ CPU_FP32 = Hardware(torch.device("cpu"), bf16=False)
 
 def choose_hardware(wanted: Device) -> Hardware:
     """`auto` falls back to the CPU, except in a Slurm job that holds a GPU."""
-    _keep_freed_memory()
+    tune_allocators()
     if wanted != "cpu":
         reason = _why_no_gpu()
         if reason is None:
@@ -62,12 +62,3 @@ def _why_no_gpu() -> str | None:
     except RuntimeError as error:
         return first_line(error)
     return None
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands large blocks back to the kernel, and each step then faults them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 2**31 - 1)
-        libc.mallopt(mmap_threshold, 32 * 2**20)

@@ -36,7 +36,7 @@ def train(tagger: Tagger, settings: Settings, seed: int) -> Iterator[Epoch]:
     shuffler = np.random.RandomState(seed)
     tagger.new_head()
 
-    optimizer = ClippedAdamW(tagger.parameters(), settings.weight_decay)
+    optimizer = ClippedAdamW(tagger, settings.weight_decay)
     examples = len(tagger.word_bounds["train"]) - 1
     batch_starts = range(0, examples, settings.batch_size)
     progress = Progress(settings.epochs * len(batch_starts))

@@ -1,11 +1,12 @@
 """AdamW with gradient clipping, in one pass over the weights."""
 
 import math
-from collections.abc import Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.adamw import adamw
+
+from befund.training.precision import rounded_copies
 
 MAX_GRADIENT_NORM = 1.0  # As BERT was fine-tuned.
 
@@ -16,40 +17,60 @@ class ClippedAdamW:
     The class around that kernel would cost a second to import, and a head's step twice its time.
     """
 
-    def __init__(self, weights: Iterable[Tensor], weight_decay: float) -> None:
-        self.weights = list(weights)
+    def __init__(self, model: nn.Module, weight_decay: float) -> None:
+        self.weights = list(model.parameters())
         self.weight_decay = weight_decay
+        copies = rounded_copies(model)
+        self.in_use = [copies.get(weight, weight) for weight in self.weights]
         self.means = [torch.zeros_like(weight) for weight in self.weights]
         self.squares = [torch.zeros_like(weight) for weight in self.weights]
         self.steps = [weight.new_zeros(()) for weight in self.weights]
+        self._wide = torch.empty(max((copy.numel() for copy in copies.values()), default=0))
 
     @torch.no_grad()
     def step(self, learning_rate: float) -> bool:
         """Use up the gradients. Changes no weight, and returns False, if they are not finite."""
-        gradients = {i: w.grad for i, w in enumerate(self.weights) if w.grad is not None}
-        for weight in self.weights:
-            weight.grad = None
-        norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(list(gradients.values()))))
+        exact: dict[int, Tensor] = {}
+        rounded: dict[int, Tensor] = {}
+        for i, weight in enumerate(self.in_use):
+            if weight.grad is not None:
+                (exact if weight is self.weights[i] else rounded)[i] = weight.grad
+                weight.grad = None
+        norms = [*torch._foreach_norm(list(exact.values()))]
+        norms += [torch.linalg.vector_norm(self._widen(g)) for g in rounded.values()]
+        norm = torch.linalg.vector_norm(torch.stack(norms))
         if not math.isfinite(norm):
             return False
         divisor = ((norm + 1e-6) / MAX_GRADIENT_NORM).clamp_(min=1)
+        for i, gradient in rounded.items():
+            self._update({i: self._widen(gradient)}, learning_rate, self.weight_decay, divisor)
+            self.in_use[i].copy_(self.weights[i])
         for decays in (True, False):  # Biases and normalisation gains do not.
-            group = [i for i in gradients if (self.weights[i].ndim > 1) == decays]
-            adamw(
-                params=[self.weights[i] for i in group],
-                grads=[gradients[i] for i in group],
-                exp_avgs=[self.means[i] for i in group],
-                exp_avg_sqs=[self.squares[i] for i in group],
-                max_exp_avg_sqs=[],
-                state_steps=[self.steps[i] for i in group],
-                fused=True,
-                grad_scale=divisor,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.999,
-                lr=learning_rate,
-                weight_decay=self.weight_decay if decays else 0.0,
-                eps=1e-8,
-                maximize=False,
-            )
+            group = {i: g for i, g in exact.items() if (g.ndim > 1) == decays}
+            self._update(group, learning_rate, self.weight_decay if decays else 0.0, divisor)
         return True
+
+    def _widen(self, gradient: Tensor) -> Tensor:
+        """To fp32, each in the same place, which so stays in the processor's cache."""
+        return self._wide[: gradient.numel()].view(gradient.shape).copy_(gradient)
+
+    def _update(
+        self, gradients: dict[int, Tensor], learning_rate: float, decay: float, divisor: Tensor
+    ) -> None:
+        adamw(
+            params=[self.weights[i] for i in gradients],
+            grads=list(gradients.values()),
+            exp_avgs=[self.means[i] for i in gradients],
+            exp_avg_sqs=[self.squares[i] for i in gradients],
+            max_exp_avg_sqs=[],
+            state_steps=[self.steps[i] for i in gradients],
+            fused=True,
+            grad_scale=divisor,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=learning_rate,
+            weight_decay=decay,
+            eps=1e-8,
+            maximize=False,
+        )

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from befund.corpus.sentence import Sentence, Span
 from befund.training.device import Hardware
 from befund.training.indexing import Indices, members
+from befund.training.precision import rounded_copies
 from befund.training.tagset import Tagset
 
 Parts = dict[str, list[Sentence]]
@@ -71,6 +72,8 @@ class Tagger(nn.Module, ABC):
     def restore(self, snapshot: list[Tensor]) -> None:
         for weight, saved in zip(self.parameters(), snapshot, strict=True):
             weight.detach().copy_(saved)
+        for exact, rounded in rounded_copies(self).items():
+            rounded.detach().copy_(exact.detach())
 
     def tensor(self, values: Indices) -> Tensor:
         return torch.from_numpy(values).to(self.hardware.device)

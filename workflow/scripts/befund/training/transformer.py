@@ -14,7 +14,9 @@ from befund.training.device import Hardware
 from befund.training.dropout import speed_up_dropout
 from befund.training.encoding import MAX_WINDOW, encode
 from befund.training.indexing import Indices, bounds_of, lengths_of, members, ranges
+from befund.training.memory import release_freed_memory
 from befund.training.packing import ATTENTION, after_last_attention, can_pack, pack
+from befund.training.precision import round_linears
 from befund.training.progress import Progress
 from befund.training.tagger import Parts, Tagger
 from befund.training.vocabulary import UsedRows
@@ -48,6 +50,8 @@ class TransformerTagger(Tagger):
         if self.packed:
             model.set_attn_implementation(ATTENTION)
             speed_up_dropout(model)
+            if hardware.bf16 and hardware.device.type == "cpu":
+                round_linears(model)
             used = np.concatenate([windows.ids for windows in self.windows.values()])
             model.set_input_embeddings(UsedRows(self.model.get_input_embeddings(), used))
         self.to(hardware.device)
@@ -97,6 +101,7 @@ class TransformerTagger(Tagger):
 
     def save(self, folder: Path, head: nn.Linear | None = None) -> None:
         """Write a folder that plain transformers loads, with `head` in place of this one's."""
+        release_freed_memory()  # The optimizer's.
         embedding = self.model.get_input_embeddings()
         try:
             self.model.set_submodule(self._head_name, head or self.head)

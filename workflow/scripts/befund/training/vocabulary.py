@@ -19,11 +19,11 @@ class UsedRows(nn.Module):
 
     def __init__(self, full: nn.Embedding, ids: Indices) -> None:
         super().__init__()
-        self.original = full.weight.detach()  # No parameter: it stays in the CPU's memory.
+        self.full = full.weight.detach()  # No parameter: it stays in the CPU's memory.
         self.used = torch.from_numpy(np.unique(ids))
         # One more row of ones, which no id reaches, records the decay so far.
-        ones = torch.ones(1, full.embedding_dim)
-        self.weight = nn.Parameter(torch.cat([self.original[self.used], ones]))
+        self.decay_of_full = torch.ones(full.embedding_dim)
+        self.weight = nn.Parameter(torch.cat([self.full[self.used], self.decay_of_full[None]]))
         row_of_id = torch.full((full.num_embeddings,), -1)
         row_of_id[self.used] = torch.arange(len(self.used))
         self.register_buffer("row_of_id", row_of_id, persistent=False)
@@ -34,9 +34,10 @@ class UsedRows(nn.Module):
         return F.embedding(self.row_of_id[ids], self.weight, self.padding_row)
 
     def restored(self) -> nn.Embedding:
-        """The whole embedding, as training all rows would have left it."""
+        """The whole embedding, as training all rows would have left it. Made in place."""
         trained = self.weight.detach().cpu()
-        weight = self.original * trained[-1]
-        weight[self.used] = trained[:-1]
-        embedding: nn.Embedding = nn.Embedding.from_pretrained(weight)  # type: ignore[no-untyped-call]
+        self.full *= trained[-1] / self.decay_of_full
+        self.decay_of_full = trained[-1].clone()
+        self.full[self.used] = trained[:-1]
+        embedding: nn.Embedding = nn.Embedding.from_pretrained(self.full)  # type: ignore[no-untyped-call]
         return embedding
