@@ -2,11 +2,13 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo install test lint
 
 demo: .venv/.installed
 	$(BIN)/snakemake --cores $(CORES)
 	@echo "Open results/report.html"
+
+install: .venv/.installed
 
 test: .venv/.installed
 	$(BIN)/pytest

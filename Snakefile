@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-from befund.study.rules import Jobs, load_plan
+from befund.study.rules import Jobs, captions, explain_failure, load_plan, start
 
 min_version("9.27")
 
@@ -13,13 +13,19 @@ GPUS = 0 if plan.config.device == "cpu" else 1
 
 if workflow.is_main_process:
     logger.info(f"The study has {plan.summary()}.")
-    for problem in plan.missing.values():
+    for problem in plan.sources.missing.values():
         logger.warning(problem)
 
 
 onstart:
-    if plan.missing:
-        raise SystemExit("error: nothing can run until the corpus named above is in place")
+    start(workflow, plan)
+
+
+onerror:
+    logger.error(explain_failure(plan))
+
+
+report: "workflow/report/workflow.rst"
 
 
 wildcard_constraints:
@@ -38,7 +44,7 @@ localrules:
 rule all:
     input:
         RESULTS / "report.html",
-        plan.report_stamp(),
+        plan.report_stamp,
 
 
 include: "workflow/rules/corpus.smk"

@@ -1,23 +1,46 @@
-# The demo: fictional discharge-letter sentences, model-written and model-labelled.
+# The demo: fictional German text, model-written and model-labelled.
 # config/README.md describes every key.
-title: befund demo on fictional discharge letters
+title: befund demo on fictional medical text
 
 corpora:
   letters:
     path: config/demo/letters
+    description: sentences of discharge letters
+  guidelines:
+    path: config/demo/guidelines
+    description: treatment recommendations
+  plans:
+    path: config/demo/plans.xml
+    description: medication plans
 
 models:
   DistilBERT:
     checkpoint: distilbert/distilbert-base-german-cased
+    group: monolingual
   MiniLM:
     checkpoint: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+    group: multilingual
+
+alignments:
+  drugs:
+    letters: {keep: MED}
+    guidelines: {map: {Substance: MED}}
+    plans: {map: {Product: MED}}
 
 experiments:
   frozen:
+    corpora: [letters]
     methods: [feature-extraction]
     tuning: [default, search]
   fine-tuned:
+    corpora: [letters]
     models: [DistilBERT]
-    methods: [fine-tuning]
     tuning: [default]
     settings: {learning_rate: 1e-4}
+  across:
+    alignment: drugs
+    combinations: true
+    models: [DistilBERT]
+    methods: [feature-extraction]
+    tuning: [default]
+    seeds: [1, 2]

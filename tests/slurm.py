@@ -26,7 +26,7 @@ SlurmctldPort={ports[0]}
 SlurmUser={user}
 SlurmdUser={user}
 AuthType=auth/munge
-AuthInfo=socket={root}/munge.socket
+AuthInfo=socket={root}/munge.socket,cred_expire=5
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 StateSaveLocation={root}
 SlurmdSpoolDir={root}/spool-%n
@@ -42,7 +42,7 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 MinJobAge=86400
 GresTypes=gpu
-NodeName=DEFAULT CPUs=2 RealMemory=16000
+NodeName=DEFAULT CPUs=4 RealMemory=16000
 NodeName=plain NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]}
 NodeName=fast NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} Gres=gpu:2
 PartitionName=batch Nodes=fast Default=YES
@@ -86,19 +86,19 @@ def cluster():
         start("slurmctld", "-D")
         for node in ("plain", "fast"):
             start("slurmd", "-D", "-N", node)
-        wait_until(lambda: set(_ask(env, "sinfo", "-h", "-o", "%t").split()) == {"idle"})
-        stack.callback(_ask, env, "scancel", "--me")
+        wait_until(lambda: set(ask(env, "sinfo", "-h", "-o", "%t").split()) == {"idle"})
+        stack.callback(ask, env, "scancel", "--me")
         yield env
 
 
 def jobs(env):
     """Slurm's own record of each job, by its number."""
-    lines = _ask(env, "scontrol", "show", "job", "--oneliner").splitlines()
+    lines = ask(env, "scontrol", "show", "job", "--oneliner").splitlines()
     records = (dict(f.split("=", 1) for f in line.split() if "=" in f) for line in lines)
     return {record["JobId"]: record for record in records if record}
 
 
-def _ask(env, *command):
+def ask(env, *command):
     return subprocess.run(command, env=os.environ | env, capture_output=True, text=True).stdout
 
 
@@ -115,10 +115,11 @@ def _configure(root):
         (root / name).mkdir()
     (root / "munge.key").touch(0o600)
     (root / "munge.key").write_bytes(os.urandom(128))
-    # Snakemake's job step drops SLURM_CONF, and srun would then ask DNS for a controller.
-    srun = f'SLURM_CONF={shlex.quote(str(config))} exec {shutil.which("srun", path=PATH)} "$@"'
-    (root / "bin/srun").write_text(f"#!/bin/sh\n{srun}\n")
-    (root / "bin/srun").chmod(0o755)
+    # Snakemake's job step drops SLURM_CONF, and a client would then ask DNS for a controller.
+    for name in ("srun", "scontrol"):
+        call = f'SLURM_CONF={shlex.quote(str(config))} exec {shutil.which(name, path=PATH)} "$@"'
+        (root / "bin" / name).write_text(f"#!/bin/sh\n{call}\n")
+        (root / "bin" / name).chmod(0o755)
     return {"SLURM_CONF": str(config), "PATH": f"{root}/bin:{PATH}"}
 
 

@@ -94,7 +94,7 @@ def test_an_entity_without_opener_is_counted(read, caplog):
     with caplog.at_level(logging.INFO, "befund"):
         [sentence] = read("a\tI-X\nb\tI-Y\nc\tB-Y\nd\tI-Y\n")
     assert sentence.spans == [(0, 1, "X"), (1, 2, "Y"), (2, 4, "Y")]
-    assert "2 entities begin with I-" in caplog.text
+    assert "begin with I- and no opening tag: 2" in caplog.text
 
 
 @pytest.mark.parametrize(

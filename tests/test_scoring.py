@@ -56,9 +56,9 @@ def test_scores_equal_seqeval(sentences):
 
 def test_a_score_that_seqeval_does_not_confirm_is_an_error():
     gold = tiny.sentences(20)
-    assert confirm_with_seqeval(gold, gold, 1.0) == 1.0
+    assert confirm_with_seqeval(gold, [s.spans for s in gold], 1.0) == 1.0
     with pytest.raises(BefundError, match="seqeval"):
-        confirm_with_seqeval(gold, gold, 0.9999)
+        confirm_with_seqeval(gold, [s.spans for s in gold], 0.9999)
 
 
 def test_faireval_equals_its_reference_implementation():

@@ -8,13 +8,15 @@ from befund.search.tpe import search
 from befund.study.config import SPACES, Space
 from befund.study.jobs import SearchJob
 from befund.study.settings import Settings
-from befund.training.loop import Diverged, Epoch
+from befund.training.loop import Diverged
+from befund.training.saves import Epoch
 
 DEFAULTS = Settings(5e-5, epochs=3)
 
 
 def job(folder, trials, space=SPACES["fine-tuning"], **more):
-    settings = {"space": space, "defaults": DEFAULTS, "seed": 0, "startup_trials": 5} | more
+    settings = {"space": space, "defaults": DEFAULTS, "seed": 0, "startup_trials": 5}
+    settings |= {"pruning": True} | more
     return SearchJob.model_construct(folder=Path(folder), trials=trials, **settings)
 
 

@@ -1,8 +1,14 @@
 """`snakemake --profile slurm` against a real Slurm, judged by Slurm's own records."""
 
+import os
 import re
 import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
 
+import psutil
 import pytest
 import torch
 
@@ -44,6 +50,7 @@ def test_a_study_reaches_its_report_with_the_profile_as_shipped(cluster, tmp_pat
     folder = study(tmp_path / "study", checkpoint, experiments=EXPERIMENTS, device="cpu")
     tiny.snakemake(folder, "--profile", "slurm", env=cluster)
     assert (folder / "results/report.html").exists()
+    assert tiny.MARKER not in str(slurm.jobs(cluster))
     jobs = by_rule(cluster)
     assert set(jobs) == {"encode", "search", "search_frozen", "train", "train_frozen"}
     for rule, job in jobs.items():
@@ -58,7 +65,8 @@ def test_gpu_jobs_ask_for_one_gpu_and_stop_when_it_is_unusable(cluster, tmp_path
     folder = study(tmp_path / "study", checkpoint, experiments=experiments)
     set_partitions(folder, "cpu", "gpu")
     output = tiny.snakemake(folder, "--profile", "slurm", env=cluster, fails=True)
-    assert "needs a GPU and found no usable one" in output
+    assert "failed: train of tiny on letters, fine-tuning, default, seed 1" in output
+    assert "why: this job needs a GPU and found no usable one" in output
     jobs = by_rule(cluster)
     assert set(jobs) == {"encode", "search", "train"}
     for job in jobs.values():
@@ -67,7 +75,7 @@ def test_gpu_jobs_ask_for_one_gpu_and_stop_when_it_is_unusable(cluster, tmp_path
         assert (job["MinMemoryNode"], job["TimeLimit"]) == ("3500M", "00:11:00")
 
     # Once the features exist, the head's jobs follow on the other partition, without a GPU.
-    [features] = re.findall(r"results/features/\S+?/features.safetensors", output)[:1]
+    features = re.search(r"results/features/\S+?/finished", output)[0]
     tiny.snakemake(folder, features, "--cores", 2)
     tiny.snakemake(folder, "--profile", "slurm", "--until", "search_frozen", env=cluster)
     frozen = by_rule(cluster)["search_frozen"]
@@ -84,3 +92,79 @@ def test_check_knows_the_partitions(cluster, tmp_path, checkpoint, befund, monke
     error = befund("check")[2]
     assert "no partition 'bacth'; did you mean 'batch'?" in error
     assert "partition 'cpu' has no GPUs" in error
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
+
+
+def test_a_run_survives_its_time_limit_scancel_and_a_second_snakemake(
+    cluster, tmp_path, checkpoint
+):
+    experiments = {
+        "e": tiny.experiment(tuning="default", settings={"epochs": 150, "batch_size": 4})
+    }
+    more = {"experiments": experiments, "device": "cpu", "checkpoint_minutes": 0.01}
+    folder = study(tmp_path / "study", checkpoint, **more)
+    calm = shutil.copytree(folder, tmp_path / "calm", symlinks=True)
+    command = [sys.executable, "-m", "snakemake", "--profile", "slurm", "--until", "train"]
+
+    def start():
+        log = (tmp_path / "snakemake.log").open("w")
+        return subprocess.Popen(
+            command, cwd=folder, env=os.environ | cluster, stdout=log, stderr=log
+        )
+
+    def logged(words):
+        return any(words in log.read_text() for log in folder.glob("results/logs/train/*"))
+
+    def trainer():
+        found = (
+            p
+            for p in psutil.process_iter(["cmdline"])
+            if p.info["cmdline"][2:4] == ["job", "train"]
+        )
+        return next(p for p in found if p.cwd() == str(folder))
+
+    snakemake = start()
+    wait_for(lambda: logged("epoch 2 of"))
+    [job] = slurm.jobs(cluster)
+    trainer().suspend()  # Slurm looks at time limits twice a minute.
+    slurm.ask(cluster, "scontrol", "update", f"JobId={job}", "TimeLimit=5")
+    wait_for(
+        lambda: int(
+            re.search(r"ShdPnd:\s(\w+)", Path(f"/proc/{trainer().pid}/status").read_text())[1], 16
+        )
+    )
+    slurm.ask(cluster, "scontrol", "update", f"JobId={job}", "TimeLimit=20")
+    trainer().resume()
+    wait_for(lambda: logged("going on after step"))
+    assert slurm.jobs(cluster)[job]["Restarts"] == "1"
+
+    slurm.ask(cluster, "scancel", job)
+    assert snakemake.wait(120) == 1
+    assert "stopped from outside" in (tmp_path / "snakemake.log").read_text()
+
+    next(folder.glob("results/logs/train/*")).unlink()
+    snakemake = start()
+    wait_for(lambda: logged("going on after step"))
+    (first := trainer()).suspend()
+    snakemake.kill()
+    tiny.snakemake(folder, "--unlock")
+    snakemake = start()
+    wait_for(lambda: logged("waiting for the job"))
+    first.resume()
+    assert snakemake.wait(180) == 0
+    assert logged("an earlier job has done this")
+
+    tiny.snakemake(calm, "--cores", 2, "--until", "train")
+    files = ["results/runs/*/test-*.parquet", "results/**/*.safetensors"]
+    disturbed, expected = (
+        [f.read_bytes() for p in files for f in root.glob(p)] for root in (folder, calm)
+    )
+    assert len(expected) == 2
+    assert disturbed == expected

@@ -59,9 +59,9 @@ def test_documents_of_unequal_size_still_give_the_shares():
 
 def test_named_files_fix_their_part_and_the_rest_is_drawn():
     corpus = [s._replace(file="abc"[s.id // 85]) for s in tiny.sentences(255)]
-    own = split_corpus(corpus, files={"train": ["a"], "validation": ["b"], "test": ["c"]})
+    own = split_corpus(corpus, given={"a": "train", "b": "validation", "c": "test"})
     assert list(own.values()) == [corpus[:85], corpus[85:170], corpus[170:]]
-    held_out = split_corpus(corpus, files={"test": ["c"]})
+    held_out = split_corpus(corpus, given={"c": "test"})
     assert held_out["test"] == corpus[170:]
     assert (len(held_out["train"]), len(held_out["validation"])) == (140, 30)
 

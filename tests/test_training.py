@@ -17,12 +17,10 @@ from befund.corpus.parquet import read_sentences
 from befund.corpus.sentence import Sentence
 from befund.errors import BefundError
 from befund.study.settings import Settings
-from befund.training import run
 from befund.training.checkpoint import load_checkpoint
 from befund.training.device import CPU_FP32, choose_hardware
 from befund.training.encoding import encode
 from befund.training.indexing import bounds_of
-from befund.training.loop import Epoch
 from befund.training.run import final_run
 from befund.training.tagset import best_legal_tags
 from befund.training.transformer import TransformerTagger
@@ -52,15 +50,16 @@ def test_the_seed_decides_the_result(checkpoint):
 
 
 def test_a_run_goes_back_to_its_best_epoch(checkpoint, monkeypatch):
-    def scripted(tagger, settings, seed):
-        for epoch, f1 in enumerate([0.5, 0.9, 0.7], 1):
-            tagger.head.bias.data.fill_(epoch)
-            yield Epoch(epoch, epoch, 0.0, 1.0, f1)
+    logits = []
 
-    monkeypatch.setattr(run, "train", scripted)
+    def scripted(tagger):
+        logits.append(tagger.logits("test"))
+        return [0.5, 0.9, 0.7][len(logits) - 1]
+
+    monkeypatch.setattr("befund.training.loop.validation_f1", scripted)
     tagger = TransformerTagger(checkpoint(), tiny.parts(), CPU_FP32)
     assert final_run(tagger, Settings(1e-3, epochs=3), 1).record["best_epoch"] == 2
-    assert tagger.head.bias.unique().tolist() == [2]
+    assert [torch.equal(tagger.logits("test"), seen) for seen in logits] == [False, True, False]
 
 
 def test_a_diverged_run_is_recorded_and_scores_zero(checkpoint):

@@ -12,6 +12,7 @@ from befund.corpus.sentence import Sentence, Span
 from befund.corpus.tags import to_iob2
 
 ROOT = Path(__file__).parents[1]
+BEFUND = [sys.executable, "-m", "befund"]
 PACKED = ["bert", "distilbert", "electra", "roberta", "xlm-roberta", "modernbert"]
 MARKER = "Quokkaschwindel"  # A corpus word that nothing shareable may hold.
 MENTIONS = {
@@ -104,23 +105,24 @@ def checkpoint(folder, architecture="bert", seed=0, **settings):
 def clone(folder):
     """The files of a fresh clone that running a study needs."""
     folder.mkdir(parents=True)
-    for name in ("workflow/rules", "config", "envs", "profiles"):
+    for name in ("workflow/rules", "workflow/report", "config", "envs", "profiles"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "Snakefile", folder)
     (folder / "slurm").symlink_to((ROOT / "slurm").readlink())
     return folder
 
 
-def snakemake(folder, *arguments, env=None, fails=False):
+def snakemake(folder, *arguments, env=None, fails=False, prefix=()):
     """Returns all that it printed."""
     done = subprocess.run(
-        [sys.executable, "-m", "snakemake", *map(str, arguments)],
+        [*prefix, sys.executable, "-m", "snakemake", *map(str, arguments)],
         cwd=folder,
         env=os.environ | (env or {}),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         timeout=600,
+        umask=0,
     )
     assert bool(done.returncode) == fails, done.stdout
     return done.stdout

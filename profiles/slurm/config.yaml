@@ -4,6 +4,8 @@
 default-resources:
   slurm_account: null     # the account to charge, such as my-project
   slurm_partition: null   # for jobs that need no GPU, such as cpu
+  # Five minutes before its time limit, a job is told to save itself and queue again.
+  slurm_extra: "'--signal=URG@300'"
 set-resources:
   train: &gpu-jobs
     slurm_partition: null # for jobs on one GPU, such as gpu
@@ -24,5 +26,8 @@ slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
 # Shared file systems show a finished job's files late.
 latency-wait: 60
+slurm-requeue: true
 keep-going: true
+# Results appear whole or not at all, so one that exists is complete even if Snakemake was killed.
+ignore-incomplete: true
 show-failed-logs: true

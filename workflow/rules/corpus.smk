@@ -1,7 +1,7 @@
 rule convert:
     """A corpus's files to Parquet. Their content is in the key, so they need not be inputs."""
     output:
-        RESULTS / "corpora/{key}/corpus.parquet",
+        RESULTS / "corpora/{key}/corpus.json",
     log:
         RESULTS / "logs/convert/{key}.log",
     conda:
@@ -13,14 +13,11 @@ rule convert:
 
 
 rule split:
-    """Train, validation and test parts."""
+    """Train, validation and test parts, with aligned labels."""
     input:
         Jobs(plan.splits).inputs(ancient),
     output:
         RESULTS / "splits/{key}/split.json",
-        RESULTS / "splits/{key}/train.parquet",
-        RESULTS / "splits/{key}/validation.parquet",
-        RESULTS / "splits/{key}/test.parquet",
     log:
         RESULTS / "logs/split/{key}.log",
     conda:

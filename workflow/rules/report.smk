@@ -1,8 +1,7 @@
 rule evaluate:
     """Scores a run's stored predictions, and fails unless seqeval agrees."""
     input:
-        RESULTS / "runs/{key}/validation.parquet",
-        RESULTS / "runs/{key}/test.parquet",
+        ancient(RESULTS / "runs/{key}/finished"),
     output:
         RESULTS / "runs/{key}/scores.json",
     log:
@@ -10,7 +9,7 @@ rule evaluate:
     conda:
         "../../envs/environment.yaml"
     params:
-        job=runs.description,
+        job=Jobs(plan.evaluations).description,
     shell:
         "befund job evaluate {params.job:q} 2>&1 | tee {log:q}"
 
@@ -18,15 +17,23 @@ rule evaluate:
 rule report:
     """Tables, figures and the page. The stamp's name changes with the plan and the report code."""
     input:
-        [job.scores for job in plan.runs.values()],
+        [ancient(job.output) for job in plan.evaluations.values()],
+        [ancient(job.output) for job in plan.searches.values()],
     output:
         RESULTS / "report.html",
-        plan.report_stamp(),
+        report(
+            directory(plan.report_stamp),
+            patterns=["{section}/{name}.{ending}"],
+            caption="../report/item.rst",
+            category="{section}",
+            labels={"name": "{name}", "format": "{ending}"},
+        ),
     log:
         RESULTS / "logs/report.log",
     conda:
         "../../envs/environment.yaml"
     params:
-        config=lambda wildcards, output: plan.config.model_dump_json(),
+        config=lambda wildcards, output: plan.config.model_dump_json(exclude_defaults=True),
+        captions=lambda wildcards, output: captions(plan),
     shell:
         "befund job report {params.config:q} 2>&1 | tee {log:q}"

@@ -2,11 +2,11 @@ searches = Jobs(plan.searches)
 
 
 rule search:
-    """All trials of one search. Its journal is no output, or Snakemake would delete it."""
+    """All trials of one search. Its results are no outputs, or Snakemake would delete them."""
     input:
         searches.inputs(ancient),
     output:
-        RESULTS / "searches/{key}/best-of-{trials}.json",
+        RESULTS / "searches/{key}/finished-{trials}",
     log:
         RESULTS / "logs/search/{key}/{trials}.log",
     wildcard_constraints:

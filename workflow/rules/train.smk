@@ -7,7 +7,7 @@ rule encode:
     input:
         encodings.inputs(ancient),
     output:
-        RESULTS / "features/{key}/features.safetensors",
+        RESULTS / "features/{key}/finished",
     log:
         RESULTS / "logs/encode/{key}.log",
     conda:
@@ -28,9 +28,7 @@ rule train:
     input:
         runs.inputs(ancient),
     output:
-        RESULTS / "runs/{key}/metrics.json",
-        RESULTS / "runs/{key}/validation.parquet",
-        RESULTS / "runs/{key}/test.parquet",
+        RESULTS / "runs/{key}/finished",
     log:
         RESULTS / "logs/train/{key}.log",
     wildcard_constraints:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import get_args
 
 from befund import __version__
-from befund.corpus.options import Documents, ReadOptions
+from befund.corpus.options import Documents, Format, ReadOptions, Sentences
 from befund.errors import BefundError
 from befund.study.settings import FINE_TUNING, Device, Method
 
@@ -36,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = f"{error.filename2 or error.filename}: " if error.filename else ""
         print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+    except MemoryError:
+        print("error: out of memory", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     else:
@@ -59,20 +61,29 @@ def _parser() -> argparse.ArgumentParser:
 
     for study in (
         command("check", "validate config, corpora, models and cluster settings"),
+        command("status", "show what is done, running and failed"),
         command("report", "rebuild tables, figures and page from the finished runs"),
     ):
         study.add_argument(
             "config", nargs="*", type=Path, metavar="CONFIG", help="default: config/config.yaml"
         )
 
+    clean = command("clean", "list the stored results that no config uses")
+    clean.add_argument(
+        "config", nargs="*", type=Path, metavar="CONFIG", help="besides all that have run here"
+    )
+    clean.add_argument("--remove", action="store_true", help="delete them")
+
     convert = command("convert", "write a corpus as Parquet")
     convert.add_argument("path", type=Path, metavar="PATH", help="a file or a folder")
     convert.add_argument("--out", type=Path, required=True, metavar="FILE.parquet")
-    convert.add_argument("--format", choices=["conll"], default="conll")
+    convert.add_argument(
+        "--bigbio", type=Path, metavar="FILE.parquet", help="also write BigBio's KB schema"
+    )
     _add_read_options(convert)
 
     train = command("train", "train one model, outside a study")
-    train.add_argument("train", type=Path, metavar="TRAIN", help="CoNLL or Parquet")
+    train.add_argument("train", type=Path, metavar="TRAIN", help="in any corpus format")
     train.add_argument("--validation", type=Path, required=True, metavar="FILE")
     train.add_argument("--test", type=Path, required=True, metavar="FILE")
     train.add_argument("--model", required=True, metavar="CHECKPOINT", help="Hub name or folder")
@@ -89,7 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_read_options(train)
 
     score = command("score", "score one tagged file against another")
-    score.add_argument("gold", type=Path, metavar="GOLD", help="CoNLL or Parquet")
+    score.add_argument("gold", type=Path, metavar="GOLD", help="in any corpus format")
     score.add_argument("predicted", type=Path, metavar="PREDICTED")
     score.add_argument("--json", action="store_true", help="scores from 0 to 1, as JSON")
     _add_read_options(score)
@@ -101,9 +112,13 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_read_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("reading CoNLL", "needed only where a file is ambiguous")
+    group = parser.add_argument_group("reading", "needed only where a file is ambiguous")
+    group.add_argument("--format", choices=get_args(Format))
+    group.add_argument("--layer", help="of WebAnno TSV or UIMA")
+    group.add_argument("--feature", help="the one that holds the labels")
     group.add_argument("--encoding", default=ReadOptions.encoding, help="such as cp1252")
     group.add_argument("--separator", metavar="CHARACTER", help="default: tabs, else spaces")
     for column in ("token", "tag", "pos"):
         group.add_argument(f"--{column}-column", type=int, metavar="N", help="counted from 1")
     group.add_argument("--documents", choices=get_args(Documents), default=ReadOptions.documents)
+    group.add_argument("--sentences", choices=get_args(Sentences), default=ReadOptions.sentences)

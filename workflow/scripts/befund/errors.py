@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 SHOWN_PROBLEMS = 100
+INNER_PLACES = ("line ", "row ", "record ", "%ID ")
 
 
 class BefundError(Exception):
@@ -14,7 +15,7 @@ class BefundError(Exception):
         self.problems = problems
         lines = list(problems[:SHOWN_PROBLEMS])
         if len(problems) > SHOWN_PROBLEMS:
-            lines.append(f"... and {len(problems) - SHOWN_PROBLEMS} more problems")
+            lines.append(f"... and at least {len(problems) - SHOWN_PROBLEMS} more problems")
         super().__init__("\n".join(lines))
 
 
@@ -25,6 +26,21 @@ def collect(problems: list[str]) -> Iterator[None]:
         yield
     except BefundError as error:
         problems.extend(error.problems)
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Put a file or a config key in front of a block's problems, unless it is there already."""
+    try:
+        yield
+    except BefundError as error:
+        raise BefundError(*(_placed(str(place), problem) for problem in error.problems)) from None
+
+
+def _placed(place: str, problem: str) -> str:
+    if problem.startswith((f"{place}:", f"{place},")):
+        return problem
+    return f"{place}{',' if problem.startswith(INNER_PLACES) else ':'} {problem}"
 
 
 def raise_problems(problems: Sequence[str]) -> None:

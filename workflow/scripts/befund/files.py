@@ -2,24 +2,38 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from befund.errors import BefundError
+from befund.errors import BefundError, within
+from befund.limits import MAX_FILE_BYTES
 
 
-def read_text(path: Path, encoding: str = "utf-8", advice: str = "") -> str:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    if path.stat().st_size > limit:
+        raise BefundError(f"{path}: the file is larger than the limit of {limit:,} bytes")
+    return path.read_bytes()
+
+
+def read_text(path: Path, encoding: str = "utf-8", limit: int = MAX_FILE_BYTES) -> str:
+    with within(path):
+        return decode(read_bytes(path, limit), encoding)
+
+
+def decode(data: bytes, encoding: str = "utf-8") -> str:
     try:
-        return path.read_bytes().decode(encoding).removeprefix("\ufeff")
+        return data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
         raise BefundError(f"'{encoding}' is not a known encoding") from None
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        line = data.count(b"\n", 0, error.start) + 1
         raise BefundError(
-            f"{path}, line {line}: not {encoding.upper()} text; save the file as UTF-8{advice}"
+            f"line {line}: not {encoding.upper()} text; save the file as UTF-8 or, "
+            "for a corpus, set `encoding` (Windows often writes cp1252)"
         ) from None
 
 
@@ -35,16 +49,38 @@ def atomic(target: Path, *, private: bool = False, folder: bool = False) -> Iter
         scratch.mkdir(0o700 if private else 0o777)
     else:
         scratch.touch(0o600 if private else 0o666, exist_ok=False)
+    mode = scratch.stat().st_mode
     try:
         yield scratch
-        if folder and target.is_dir():
+        if not folder:
+            scratch.chmod(mode)  # safetensors puts a file of its own in the place of ours.
+            with scratch.open("rb") as file:
+                os.fsync(file.fileno())
+        elif target.is_dir():
             shutil.rmtree(target)
         scratch.replace(target)
+    except Exception as error:
+        # A full disk, as Python or as a library written in Rust reports it.
+        code = getattr(error, "errno", None) or "".join(
+            re.findall(r"os error (\d+)", str(error))[:1]
+        )
+        if not code:
+            raise
+        raise OSError(int(code), os.strerror(int(code)), str(target)) from None
     finally:
         if folder:
             shutil.rmtree(scratch, ignore_errors=True)
         else:
             scratch.unlink(missing_ok=True)
+
+
+def remove_scratch(folder: Path) -> None:
+    """What killed jobs left of `atomic`'s files. Only for whoever holds the folder."""
+    for path in folder.glob(f".{'[0-9a-f]' * 12}.*"):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -10,12 +10,14 @@ from befund.corpus.sentence import PARTS, count_labels
 from befund.errors import BefundError
 from befund.study.checkpoints import download, local_files, local_folder
 from befund.study.config import Overrides, Seed
-from befund.study.jobs import METRICS, MODEL, PREDICTED_PARTS
+from befund.study.jobs import METRICS, MODEL
 from befund.study.load import validate
 from befund.study.runs import write_run
 from befund.study.settings import DEFAULTS, FEATURE_EXTRACTION
 
 log = logging.getLogger(__name__)
+
+PREDICTED_PARTS = PARTS[1:]
 
 
 class Options(Overrides):

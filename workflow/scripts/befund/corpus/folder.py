@@ -1,12 +1,29 @@
-"""Which files make up a corpus, and which part their names claim."""
+"""Which files make up a corpus, their format, and which part their names claim."""
 
+import glob
 import re
 from pathlib import Path
+from typing import NamedTuple
 
+from befund.corpus.options import Format
 from befund.errors import BefundError
 
-SUFFIXES = {".conll", ".conllu", ".conll03", ".iob", ".iob2", ".bio", ".bmes", ".tsv"}
-PLAIN_SUFFIXES = {".txt", ".csv"}  # Beside files of the kinds above these are taken for notes.
+SUFFIXES: dict[Format, set[str]] = {
+    "conll": {".conll", ".conllu", ".conll03", ".iob", ".iob2", ".bio", ".bmes", ".tsv"},
+    "jsonl": {".jsonl", ".ndjson"},
+    "brat": {".ann"},
+    "uima": {".xmi", ".zip"},
+}
+PLAIN_SUFFIXES = {".txt", ".csv"}  # CoNLL; but beside any other corpus file they are notes.
+SIGNATURES: dict[str, dict[Format, str]] = {  # What the beginning of such a file may reveal.
+    r"\.tsv": {"webanno": r"^\W*FORMAT=WebAnno"},
+    r"\.xml": {"uima": r"<xmi:XMI", "bioc": r"<collection"},
+    r"\.(nd)?jsonl?": {
+        "uima": r'"%(TYPES|FEATURE_STRUCTURES|HEADER|VIEWS)"\s*:',
+        "bigbio": r'"passages"\s*:',
+        "jsonl": r'"(text|tokens|words)"\s*:',
+    },
+}
 PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|notice)\b", re.I)
 PART_WORDS = {
     "train": {"train", "training"},
@@ -15,10 +32,22 @@ PART_WORDS = {
 }
 
 
-def corpus_files(path: Path) -> tuple[dict[str, Path], list[str]]:
-    """The files to read by their names within the corpus, and the names of those left out."""
+class Files(NamedTuple):
+    format: Format
+    named: dict[str, Path]  # By their names within the corpus.
+    left_out: list[str]
+
+    def all_read(self) -> dict[str, Path]:
+        if self.format != "brat":
+            return self.named
+        return self.named | {f"{name} text": brat_text(file) for name, file in self.named.items()}
+
+
+def corpus_files(path: Path, wanted: Format | None = None) -> Files:
     if path.is_file():
-        return {path.name: path}, []
+        if path.suffix == ".txt" and wanted in (None, "brat") and path.with_suffix(".ann").exists():
+            path = path.with_suffix(".ann")
+        return Files(wanted or _format(path) or "conll", {path.name: path}, [])
     if not path.is_dir():
         raise BefundError(f"{path}: no such file or folder")
     found = {
@@ -28,20 +57,65 @@ def corpus_files(path: Path) -> tuple[dict[str, Path], list[str]]:
         and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
         and not PAPERWORK.match(file.name)
     }
-    for suffixes in (SUFFIXES, PLAIN_SUFFIXES):
-        if files := {name: f for name, f in found.items() if f.suffix.lower() in suffixes}:
-            return files, [name for name in found if name not in files]
-    endings = " ".join(sorted(SUFFIXES | PLAIN_SUFFIXES))
-    raise BefundError(f"{path}: the folder holds no file that ends in one of: {endings}")
+    by_format: dict[Format, dict[str, Path]] = {}
+    for name, file in found.items():
+        if kind := _format(file):
+            by_format.setdefault(kind, {})[name] = file
+    if wanted == "conll" or not by_format:
+        plain = {name: f for name, f in found.items() if f.suffix.lower() in PLAIN_SUFFIXES}
+        by_format.setdefault("conll", plain)
+    if not wanted and len(by_format) > 1:
+        raise BefundError(
+            f"{path}: the folder holds files of several formats ({', '.join(sorted(by_format))}); "
+            "name a folder within it, or set `format`"
+        )
+    kind = wanted or next(iter(by_format))
+    if not (files := by_format.get(kind)):
+        raise BefundError(f"{path}: the folder holds no {wanted or 'corpus'} file")
+    # A damaged file among its like must end in an error, not be passed over.
+    kin = {(file.parent, file.suffix) for file in files.values() if file.suffix == ".tsv"}
+    files = {n: f for n, f in found.items() if n in files or (f.parent, f.suffix) in kin}
+    used = set(Files(kind, files, []).all_read().values())
+    others = [n for n, f in found.items() if f not in used and f.name != "TypeSystem.xml"]
+    return Files(kind, files, others)
+
+
+def _format(file: Path) -> Format | None:
+    suffix = file.suffix.lower()
+    if suffix == ".parquet":
+        return "bigbio"
+    for suffixes, signatures in SIGNATURES.items():
+        if re.fullmatch(suffixes, suffix):
+            with file.open("rb") as stream:
+                head = stream.read(2**16).decode(errors="ignore")
+            for kind, signature in signatures.items():
+                if re.search(signature, head):
+                    return kind
+    return next((kind for kind, known in SUFFIXES.items() if suffix in known), None)
+
+
+def brat_text(annotations: Path) -> Path:
+    """Lies beside them or, as in BRONCO150, in a neighbouring folder."""
+    beside = annotations.with_suffix(".txt")
+    if beside.is_file():
+        return beside
+    near = list(annotations.absolute().parent.parent.glob(f"*/{glob.escape(beside.name)}"))
+    if len(near) != 1:
+        raise BefundError(f"{annotations}: its text, {beside.name}, is missing")
+    return near[0]
+
+
+def part_named(name: str) -> str | None:
+    words = set(re.split(r"[^a-z]+", name.lower()))
+    claimed = [part for part, known in PART_WORDS.items() if words & known]
+    return claimed[0] if len(claimed) == 1 else None
 
 
 def named_parts(names: list[str]) -> dict[str, list[str]]:
     """The corpus's own split, if every file is named for one part, as in `de_dev.conll`."""
     parts: dict[str, list[str]] = {}
     for name in names:
-        words = set(re.split(r"[^a-z]+", name.lower()))
-        claimed = [part for part, known in PART_WORDS.items() if words & known]
-        if len(claimed) != 1:
+        if (part := part_named(name)) is None:
             return {}
-        parts.setdefault(claimed[0], []).append(name)
+        parts.setdefault(part, []).append(name)
     return parts if "train" in parts and len(parts) > 1 else {}

@@ -1,62 +1,112 @@
 """Sentences on disk. Corpora, splits and predictions share this one schema."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from befund.corpus.sentence import Sentence, Span
+from befund.corpus.sentence import Link, Mention, Sentence, Span
 from befund.errors import BefundError, first_line
 from befund.files import atomic
+from befund.limits import MAX_FILE_BYTES
 
 FORMAT = 1
-SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("label", pa.string())])
+VERSION_KEY = b"befund.format"
+SENTENCES_PER_GROUP = 20_000
+_SPAN = {"start": pa.int32(), "end": pa.int32(), "label": pa.string()}
+_LINKS = pa.list_(pa.struct({"entity": pa.int32(), "label": pa.string()}))
 SCHEMA = pa.schema(
-    [
-        ("id", pa.int64()),
-        ("tokens", pa.list_(pa.string())),
-        ("spans", pa.list_(SPAN)),
-        ("pos", pa.list_(pa.string())),
-        ("document", pa.string()),
-        ("file", pa.string()),
-        ("line", pa.int64()),
-    ],
-    metadata={"befund.format": str(FORMAT)},
+    {
+        "id": pa.int64(),
+        "tokens": pa.list_(pa.string()),
+        "spans": pa.list_(pa.struct(_SPAN)),
+        "pos": pa.list_(pa.string()),
+        "document": pa.string(),
+        "file": pa.string(),
+        "line": pa.int64(),
+        "source": pa.string(),
+        "offsets": pa.list_(pa.list_(pa.int32())),
+        "mentions": pa.list_(pa.struct(_SPAN | {"entity": pa.int32(), "links": _LINKS})),
+        "annotated": pa.list_(pa.string()),
+    },
+    metadata={VERSION_KEY: str(FORMAT)},
 )
 
 
 def write_sentences(path: Path, sentences: list[Sentence]) -> None:
-    columns = {name: [getattr(sentence, name) for sentence in sentences] for name in SCHEMA.names}
-    with atomic(path, private=True) as scratch, scratch.open("wb") as file:
-        pq.write_table(pa.table(columns, schema=SCHEMA), file, compression="zstd")
+    with (
+        atomic(path, private=True) as scratch,
+        scratch.open("wb") as file,
+        pq.ParquetWriter(file, SCHEMA, compression="zstd") as writer,
+    ):
+        for first in range(0, len(sentences), SENTENCES_PER_GROUP):
+            columns = zip(*sentences[first : first + SENTENCES_PER_GROUP], strict=True)
+            writer.write_table(pa.table(dict(zip(SCHEMA.names, columns, strict=True)), SCHEMA))
 
 
-def read_sentences(path: Path) -> list[Sentence]:
-    table = _read(path, SCHEMA.names)
-    columns = [
-        _spans(table) if name == "spans" else table[name].to_pylist() for name in SCHEMA.names
+def read_sentences(path: Path, *, offsets: bool = True) -> list[Sentence]:
+    """Offsets take most of the time and memory."""
+    names = [name for name in SCHEMA.names if offsets or name != "offsets"]
+    return [
+        Sentence(*row)
+        for columns in _read(path, names)
+        for row in zip(*(columns.get(name, repeat(None)) for name in SCHEMA.names), strict=False)
     ]
-    return [Sentence(*row) for row in zip(*columns, strict=True)]
 
 
 def read_spans(path: Path) -> list[list[Span]]:
     """Each sentence's entities, without its text."""
-    return _spans(_read(path, ["spans"]))
+    return [spans for columns in _read(path, ["spans"]) for spans in columns["spans"]]
 
 
-def _spans(table: pa.Table) -> list[list[Span]]:
-    return [[Span(**span) for span in spans] for spans in table["spans"].to_pylist()]
+def is_befunds(path: Path) -> bool:
+    if path.suffix.lower() != ".parquet":
+        return False
+    with open_parquet(path) as file:
+        return VERSION_KEY in (file.schema_arrow.metadata or {})
 
 
-def _read(path: Path, columns: list[str]) -> pa.Table:
-    try:
-        with path.open("rb") as stream:
+@contextmanager
+def open_parquet(path: Path) -> Iterator[Any]:
+    with path.open("rb") as stream:
+        try:
             file = pq.ParquetFile(stream)
-            version = (file.schema_arrow.metadata or {}).get(b"befund.format")
-            if version is None:
-                raise BefundError(f"{path}: this Parquet file was not written by befund")
-            if version != SCHEMA.metadata[b"befund.format"]:
-                raise BefundError(f"{path}: written by a later befund; upgrade to read it")
-            return file.read(columns, use_threads=False)
-    except pa.ArrowException as error:
-        raise BefundError(f"{path}: not a readable Parquet file ({first_line(error)})") from None
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            if sum(group.total_byte_size for group in groups) > 4 * MAX_FILE_BYTES:
+                raise BefundError(f"{path}: unpacks to more than {4 * MAX_FILE_BYTES:,} bytes")
+            yield file
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise BefundError(
+                f"{path}: not a readable Parquet file ({first_line(error)})"
+            ) from None
+
+
+def _read(path: Path, names: list[str]) -> Iterator[dict[str, list[Any]]]:
+    with open_parquet(path) as file:
+        version = (file.schema_arrow.metadata or {}).get(VERSION_KEY)
+        if version is None:
+            raise BefundError(f"{path}: this Parquet file was not written by befund")
+        if version != SCHEMA.metadata[VERSION_KEY]:
+            raise BefundError(f"{path}: written by a later befund; upgrade to read it")
+        shared: dict[str, str] = {}  # One object for each distinct word.
+        for batch in file.iter_batches(SENTENCES_PER_GROUP, columns=names, use_threads=False):
+            yield {name: _values(name, batch[name].to_pylist(), shared) for name in names}
+
+
+def _values(name: str, rows: list[Any], shared: dict[str, str]) -> list[Any]:
+    if name == "spans":
+        return [[Span(**span) for span in row] for row in rows]
+    if name == "mentions":
+        return [
+            row and [Mention(**m | {"links": [Link(**to) for to in m["links"]]}) for m in row]
+            for row in rows
+        ]
+    if name == "offsets":
+        return [row and list(map(tuple, row)) for row in rows]
+    if name in ("tokens", "pos", "annotated"):
+        return [row and list(map(shared.setdefault, row, row)) for row in rows]
+    return rows

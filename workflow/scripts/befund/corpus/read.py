@@ -1,20 +1,45 @@
-"""A file or folder to sentences."""
+"""A file or folder, in any format, to sentences."""
 
 import logging
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 
-from befund.corpus.conll import read_conll
-from befund.corpus.folder import corpus_files, named_parts
+from befund.corpus.align import flatten
+from befund.corpus.document import Document, from_sentences
+from befund.corpus.folder import Files, corpus_files, named_parts
+from befund.corpus.formats.conll import read_conll
+from befund.corpus.formats.layers import choose_labels
 from befund.corpus.options import ReadOptions
-from befund.corpus.parquet import read_sentences
-from befund.corpus.sentence import ALL_LABELS, Sentence
-from befund.errors import collect, raise_problems
+from befund.corpus.parquet import is_befunds, read_sentences
+from befund.corpus.segment import segment, tidy
+from befund.corpus.sentence import ALL_LABELS, Sentence, Span
+from befund.errors import BefundError, collect, raise_problems, within
+from befund.limits import MAX_LABELS, MAX_SENTENCE_TOKENS
 
 log = logging.getLogger(__name__)
 
-# A handful of files are folds or batches of a corpus; from this many on, each is a document.
+# A handful of CoNLL files are folds or batches; from this many on, each is a document.
 FILES_ARE_DOCUMENTS = 10
+
+
+@dataclass
+class Corpus:
+    sentences: list[Sentence] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)  # What reading changed, by cause.
+    standoff: list[Document] = field(default_factory=list)
+    format: str = ""
+
+    def documents(self) -> Iterator[Document]:
+        """With character offsets, and all entities as annotated."""
+        if self.standoff:
+            yield from self.standoff
+            return
+        for name, members in groupby(self.sentences, lambda s: s.document or f"{s.file}:{s.line}"):
+            yield from_sentences(name, members)
 
 
 def read_corpora(paths: Iterable[Path], options: ReadOptions) -> list[list[Sentence]]:
@@ -29,62 +54,136 @@ def read_corpora(paths: Iterable[Path], options: ReadOptions) -> list[list[Sente
 
 
 def read_corpus(path: Path, options: ReadOptions) -> list[Sentence]:
-    if path.suffix.lower() == ".parquet" and path.is_file():
-        sentences = read_sentences(path)
-        if options.documents == "none":
-            return [sentence._replace(document=None) for sentence in sentences]
-        return sentences
-    files, left_out = corpus_files(path)
-    if left_out:
-        log.warning(
-            "%s: %d other files were not read, such as %s", path, len(left_out), left_out[0]
-        )
-    found: list[Sentence] = []
-    problems: list[str] = []
-    unopened = 0
-    for name, file in files.items():
+    return read_and_tell(path, options).sentences
+
+
+def read_and_tell(path: Path, options: ReadOptions) -> Corpus:
+    """With all labels, flattened. Logs whatever that changed or dropped."""
+    corpus = read_whole(path, options)
+    notes = corpus.notes.copy()
+    for sentence in corpus.sentences:
+        _flat(sentence, notes)
+    for cause, count in sorted((+notes).items()):
+        log.info("%s: %s: %s", path, cause, f"{count:,}")
+    return corpus
+
+
+def read_whole(path: Path, options: ReadOptions) -> Corpus:
+    files = corpus_files(path, options.format)
+    if files.left_out:
+        count, example = len(files.left_out), files.left_out[0]
+        log.warning("%s: %d other files were not read, such as %s", path, count, example)
+    if all(map(is_befunds, files.named.values())):
+        corpus = _read_stored(files)
+    elif files.format == "conll":
+        corpus = _read_tagged(files, options)
+    else:
+        corpus = _read_standoff(path, files, options)
+    if not corpus.sentences:
+        raise BefundError(f"{path}: holds no sentences")
+    corpus.format = files.format
+    _check(corpus.sentences, files)
+    for index, sentence in enumerate(corpus.sentences):
+        document = {"auto": sentence.document, "files": sentence.file, "none": None}
+        corpus.sentences[index] = sentence._replace(id=index, document=document[options.documents])
+    return corpus
+
+
+def _read_stored(files: Files) -> Corpus:
+    """In a folder, the Parquet files' own names tell the parts."""
+    return Corpus(
+        [
+            sentence._replace(file=name) if len(files.named) > 1 else sentence
+            for name, file in files.named.items()
+            for sentence in read_sentences(file)
+        ]
+    )
+
+
+def _read_tagged(files: Files, options: ReadOptions) -> Corpus:
+    corpus, problems = Corpus(), list[str]()
+    for name, file in files.named.items():
         with collect(problems):
             reading = read_conll(file, name, options)
-            found.extend(reading.sentences)
-            unopened += reading.unopened
-    raise_problems(problems + _label_problems(found, files))
-    if unopened:
-        log.info("%s: %d entities begin with I- and no opening tag", path, unopened)
-
-    documents = _documents(found, list(files), options)
-    return [
-        sentence._replace(id=index, document=document)
-        for index, (sentence, document) in enumerate(zip(found, documents, strict=True))
-    ]
-
-
-def _documents(found: list[Sentence], files: list[str], options: ReadOptions) -> list[str | None]:
-    if options.documents == "files":
-        return [sentence.file for sentence in found]
+            corpus.sentences += reading.sentences
+            corpus.notes["entities that begin with I- and no opening tag"] += reading.unopened
+    raise_problems(problems)
     # A marker at the top of a file, and no other, divides nothing that the files do not.
+    found, names = corpus.sentences, list(files.named)
     marked = [sentence.document or sentence.file for sentence in found]
-    has_markers = any(sentence.document for sentence in found)
-    divided = len(set(marked)) > len(files)
-    each_marked = has_markers and len(files) >= 3 and not named_parts(files)
-    if options.documents == "auto" and (
-        divided or each_marked or len(files) >= FILES_ARE_DOCUMENTS
-    ):
-        return marked
-    return [None] * len(found)
+    each_marked = any(s.document for s in found) and len(names) >= 3 and not named_parts(names)
+    real = len(set(marked)) > len(names) or each_marked or len(names) >= FILES_ARE_DOCUMENTS
+    for index, (sentence, document) in enumerate(zip(found, marked, strict=True)):
+        if sentence.document != (document := document if real else None):
+            found[index] = sentence._replace(document=document)
+    return corpus
 
 
-def _label_problems(sentences: list[Sentence], files: dict[str, Path]) -> list[str]:
+def _read_standoff(path: Path, files: Files, options: ReadOptions) -> Corpus:
+    corpus, problems = Corpus(), list[str]()
+    reader = import_module(f"befund.corpus.formats.{files.format}")
+    first_copy: dict[tuple[str, str], Path] = {}
+    for name, file in files.named.items():
+        with collect(problems), within(file):
+            for document in reader.read(file, options):
+                document.file = name
+                corpus.standoff.append(document)
+                twin = first_copy.setdefault((file.stem, document.text), file)
+                if twin.suffix != file.suffix:
+                    raise BefundError(f"{twin} holds the same text; name a folder with one of them")
+    raise_problems(problems)
+    if files.format in ("uima", "webanno"):
+        with within(path):
+            choose_labels(corpus.standoff, options)
+    for document in corpus.standoff:
+        corpus.notes["offsets moved by one, onto the annotated text"] += document.mend()
+        problems += [f"{files.named[document.file]}, {fault}" for fault in document.faults()]
+    raise_problems(problems)
+
+    for document in corpus.standoff:
+        tidy(document, corpus.notes)
+        corpus.sentences += [
+            sentence._replace(
+                spans=_flat(sentence, Counter()),
+                document=":".join(filter(None, [document.file, document.name])),
+                file=document.file,
+                source=document.name,
+            )
+            for sentence in segment(document, options.sentences, corpus.notes)
+        ]
+    if len({sentence.document for sentence in corpus.sentences}) == len(corpus.sentences):
+        corpus.sentences = [sentence._replace(document=None) for sentence in corpus.sentences]
+    return corpus
+
+
+def _flat(sentence: Sentence, notes: Counter[str]) -> list[Span]:
+    return flatten([Span(*m[:3]) for m in sentence.mentions], notes) if sentence.mentions else []
+
+
+def _check(sentences: list[Sentence], files: Files) -> None:
+    def place(sentence: Sentence, token: int) -> str:
+        file = files.named.get(sentence.file or "", sentence.file)
+        if sentence.line:
+            return f"{file}, line {sentence.line + token}"
+        return ", ".join(map(str, filter(None, [file, sentence.source])))
+
+    problems = []
     first_use: dict[str, str] = {}
     for sentence in sentences:
-        for span in sentence.spans:
+        if len(sentence.tokens) > MAX_SENTENCE_TOKENS:
+            cause = f"a sentence has more than {MAX_SENTENCE_TOKENS:,} tokens; divide it"
+            problems.append(f"{place(sentence, 0)}: {cause}")
+        for span in sentence.mentions or sentence.spans:
             if span.label not in first_use:
-                line = (sentence.line or 0) + span.start
-                first_use[span.label] = f"{files[sentence.file or '']}, line {line}"
-    problems = []
+                first_use[span.label] = place(sentence, span.start)
     spellings: dict[str, str] = {}
-    for label, place in first_use.items():
+    for number, (label, where) in enumerate(first_use.items()):
+        if number == MAX_LABELS:
+            raise BefundError(f"{where}: more than {MAX_LABELS:,} labels; are these the labels?")
         if label == ALL_LABELS:
-            problems.append(f"{place}: '{label}' names the micro average; rename the label")
+            problems.append(f"{where}: '{label}' names the micro average; rename the label")
+        if not label.isprintable():
+            problems.append(f"{where}: a label holds a line break or a control character")
         if (other := spellings.setdefault(label.casefold(), label)) != label:
-            problems.append(f"{place}: the label '{label}' differs from '{other}' only in case")
-    return problems
+            problems.append(f"{where}: the label '{label}' differs from '{other}' only in case")
+    raise_problems(problems)

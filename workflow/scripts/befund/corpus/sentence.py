@@ -7,6 +7,8 @@ from typing import NamedTuple
 PARTS = ("train", "validation", "test")
 ALL_LABELS = "all"  # Stands for the micro average in tables, so no label may have this name.
 
+Extent = tuple[int, int]  # In characters; the end is exclusive.
+
 
 class Span(NamedTuple):
     """An entity, by token position; `end` is exclusive."""
@@ -16,16 +18,45 @@ class Span(NamedTuple):
     label: str
 
 
-class Sentence(NamedTuple):
-    """`id` counts through the corpus. `document` is set only where documents are real."""
+class Link(NamedTuple):
+    """The other end of a relation."""
 
-    id: int
+    entity: int
+    label: str
+
+
+class Mention(NamedTuple):
+    """A span as annotated: it may overlap others, and be one piece of its entity."""
+
+    start: int
+    end: int
+    label: str
+    entity: int  # Counts through the document.
+    links: list[Link]
+
+
+class Sentence(NamedTuple):
+    id: int  # Counts through the corpus.
     tokens: list[str]
-    spans: list[Span]
+    spans: list[Span]  # In order, and without overlap.
     pos: list[str] | None = None
-    document: str | None = None
+    document: str | None = None  # Only where documents are real.
     file: str | None = None
     line: int | None = None
+    source: str | None = None  # Its text's name, in a file that holds several.
+    offsets: list[Extent] | None = None  # Of each token in that text.
+    mentions: list[Mention] | None = None  # None where they are the spans.
+    annotated: list[str] | None = None  # The labels that its corpus marks; None for any.
+
+
+def judged(
+    gold: list[Sentence], predicted: list[list[Span]]
+) -> tuple[list[list[Span]], list[list[Span]]]:
+    """Both sides for scoring. A label that a corpus does not mark is neither right nor wrong."""
+    return [sentence.spans for sentence in gold], [
+        found if s.annotated is None else [span for span in found if span.label in s.annotated]
+        for s, found in zip(gold, predicted, strict=True)
+    ]
 
 
 def count_labels(sentences: Iterable[Sentence]) -> dict[str, int]:

@@ -25,53 +25,64 @@ def split_corpus(
     sentences: list[Sentence],
     shares: Sequence[float] = (70, 15, 15),
     seed: int = 0,
-    files: Mapping[str, Sequence[str]] | None = None,
+    given: Mapping[str, str] | None = None,
 ) -> dict[str, list[Sentence]]:
-    """The parts named in `files` come from those files; the others are drawn from the rest."""
-    files = files or {}
-    part_of_file = {name: part for part, names in files.items() for name in names}
+    """`given` has the part of some files or documents. Other parts are drawn from the rest."""
+    given = given or {}
+    fixed = set(given.values())
     parts: dict[str, list[Sentence]] = {part: [] for part in PARTS}
     for sentence in sentences:
-        if part := part_of_file.get(sentence.file or "", None if "train" in files else "train"):
-            parts[part].append(sentence)
+        part = given.get(sentence.source or "") or given.get(sentence.file or "")
+        if part or "train" not in fixed:
+            parts[part or "train"].append(sentence)
     drawn = {
         part: share
         for part, share in zip(PARTS, shares, strict=True)
-        if part == "train" or part not in files
+        if part == "train" or part not in fixed
     }
     if len(drawn) > 1:
-        parts |= _draw(parts["train"], drawn, seed)
+        parts |= zip(drawn, draw(parts["train"], list(drawn.values()), seed), strict=True)
     return parts
 
 
-def _draw(pool: list[Sentence], shares: dict[str, float], seed: int) -> dict[str, list[Sentence]]:
+def split_fold(
+    sentences: list[Sentence], shares: Sequence[float], seed: int, fold: int, folds: int
+) -> dict[str, list[Sentence]]:
+    """Fold number `fold`, from 1, is the test part. Validation is drawn from the others."""
+    test = draw(sentences, [1] * folds, seed)[fold - 1]
+    tested = {sentence.id for sentence in test}
+    rest = [sentence for sentence in sentences if sentence.id not in tested]
+    return dict(zip(PARTS, [*draw(rest, shares[:2], seed), test], strict=True))
+
+
+def draw(pool: list[Sentence], shares: Sequence[float], seed: int) -> list[list[Sentence]]:
     grouped: dict[str | int, Unit] = {}
     for sentence in pool:
         grouped.setdefault(sentence.document or sentence.id, []).append(sentence)
     # Ordering by a hash of the content shuffles the units and forgets the order of the input.
     units = sorted(grouped.values(), key=lambda unit: _hash(unit, seed))
-
-    weights = np.array(list(shares.values())) / sum(shares.values())
-    sizes = np.maximum(1, np.floor(weights * len(units) + 0.5)).astype(int)
-    sizes[0] = len(units) - sizes[1:].sum()
-    if sizes[0] < 1:
+    if len(units) < len(shares):
         raise BefundError(
             f"{len(units)} document(s) cannot fill {len(shares)} parts; "
             "set `documents: none` to split by sentence"
             if pool and pool[0].document
             else f"{len(units)} sentence(s) cannot fill {len(shares)} parts; "
-            "a blank line ends each sentence"
+            "in CoNLL, a blank line ends each sentence"
         )
+    weights = np.array(shares) / sum(shares)
+    sizes = np.diff(np.floor(weights.cumsum() * len(units) + 0.5).astype(int), prepend=0)
+    while not sizes.all():
+        sizes[[sizes.argmax(), sizes.argmin()]] += [-1, 1]
     assigned = np.repeat(np.arange(len(sizes)), sizes)
     # RandomState, unlike Generator, promises the same stream in every NumPy release.
     _balance(assigned, _profile(units), weights, np.random.RandomState(seed))
-    return {
-        part: sorted(
+    return [
+        sorted(
             (sentence for i in np.flatnonzero(assigned == number) for sentence in units[i]),
             key=lambda sentence: sentence.id,
         )
-        for number, part in enumerate(shares)
-    }
+        for number in range(len(shares))
+    ]
 
 
 def _hash(unit: Unit, seed: int) -> bytes:

@@ -1,68 +1,118 @@
-"""Writes the report: the page, `tables/` and `figures/`."""
+"""Writes the report: the page, `tables/`, `figures/` and the restricted error browser."""
 
+import shutil
 from pathlib import Path
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from befund import __version__
 from befund.errors import BefundError
 from befund.files import atomic, read_json, write_json
-from befund.report import data, models, searches
-from befund.report.export import figure_files, table_files
-from befund.report.items import Item, Section, Table
+from befund.report.browser import KINDS, errors_in
+from befund.report.export import escape_markup, figure_files, table_files
+from befund.report.items import Figure, Item, Table
 from befund.report.results import Results
+from befund.report.sections import (
+    across,
+    answer,
+    best,
+    data,
+    generalisation,
+    labels,
+    methods,
+    models,
+    ranking,
+    searches,
+    training,
+)
+from befund.study.locks import holding
 from befund.study.plan import Plan
 
-SECTIONS = {"Models": models.items, "Searches": searches.items, "Data": data.items}
+SECTIONS = {
+    "Answer": answer.items,
+    "Across corpora": across.items,
+    "Ranking": ranking.items,
+    "Models": models.items,
+    "Labels": labels.items,
+    "Best models": best.items,
+    "Generalisation": generalisation.items,
+    "Training": training.items,
+    "Searches": searches.items,
+    "Data": data.items,
+    "Methods": methods.items,
+}
+RESTRICTED = "restricted/errors.html"
+
+Sections = dict[str, list[Item]]
 
 
 def build_report(plan: Plan) -> str:
     """Returns a line for the user."""
     results = Results(plan)
-    if not results.parts:
+    if not results.views:
         raise BefundError(f"{plan.results} holds nothing of this study yet; run `snakemake` first")
-    sections = [
-        Section(title, found)
+    sections = {
+        title: found
         for title, items in SECTIONS.items()
-        if (found := list(items(results)))
-    ]
-    if results.missing:
-        caption = "These runs have not finished. Every score below leaves them out."
-        missing = Table("missing", "Missing runs", caption, pd.DataFrame(results.missing))
-        sections.insert(0, Section("Missing", [missing]))
-
-    items: list[Item] = [Table("runs", "", "", results.run_table())]
+        if (found := [i for i in items(results) if not (isinstance(i, Table) and i.frame.empty)])
+    }
     files: dict[str, bytes] = {}
-    for item in items + [item for section in sections for item in section.items]:
+    for item in [
+        Table("runs", "", "", results.run_table()),
+        *(i for s in sections.values() for i in s),
+    ]:
         if isinstance(item, Table):
             files |= {f"tables/{item.name}.{k}": v for k, v in table_files(item).items()}
-        else:
+        elif isinstance(item, Figure):
             files |= {f"figures/{item.name}.{k}": v for k, v in figure_files(item).items()}
-    environment = Environment(
+        elif item.name:
+            files[f"{item.name}.txt"] = "\n\n".join(item.paragraphs).encode() + b"\n"
+
+    pages = Environment(
         loader=PackageLoader("befund", "report"), autoescape=True, undefined=StrictUndefined
     )
+    pages.globals |= {"title": plan.config.title, "version": __version__}
     files["report.html"] = (
-        environment.get_template("page.html")
-        .render(title=plan.config.title, sections=sections, files=files, version=__version__)
-        .encode()
+        pages.get_template("page.html").render(sections=sections, files=files).encode()
     )
-    _replace_report(plan, files, whole=not results.missing)
-    return f"{plan.results / 'report.html'}: {len(results.runs)} of {len(plan.runs)} final runs"
+    if results.arenas:
+        errors = {"arenas": list(map(errors_in, results.arenas)), "kinds": list(KINDS.values())}
+        files[RESTRICTED] = pages.get_template("errors.html").render(data=errors).encode()
+    with holding(plan.report_stamp.parent):
+        _replace_report(plan, files)
+        if len(results.finished) == len(plan.runs):
+            _stamp(plan.report_stamp, sections, files)
+    return f"{plan.results / 'report.html'}: {len(results.finished)} of {len(plan.runs)} final runs"
 
 
-def _replace_report(plan: Plan, files: dict[str, bytes], *, whole: bool) -> None:
+def _replace_report(plan: Plan, files: dict[str, bytes]) -> None:
     """Removes what the last report wrote and this one does not, but no file of the user's."""
-    stamp = plan.report_stamp()
-    listing = stamp.with_name("files.json")
+    listing = plan.report_stamp.with_name("files.json")
     before: list[str] = read_json(listing) if listing.exists() else []
     write_json(listing, sorted({*before, *files}))
-    stale: list[Path] = [path for path in stamp.parent.iterdir() if path != listing]
-    for path in stale + [plan.results / name for name in before if name not in files]:
-        path.unlink(missing_ok=True)
+    for stamp in filter(Path.is_dir, list(listing.parent.iterdir())):
+        shutil.rmtree(stamp)
+    for name in before:  # All first, so that a report that is cut short mixes nothing.
+        (plan.results / name).unlink(missing_ok=True)
     for name, content in files.items():
-        with atomic(plan.results / name) as scratch:
+        with atomic(plan.results / name, private=name == RESTRICTED) as scratch:
             scratch.write_bytes(content)
     write_json(listing, sorted(files))
-    if whole:
-        stamp.touch()
+
+
+def _stamp(stamp: Path, sections: Sections, files: dict[str, bytes]) -> None:
+    """It holds what `snakemake --report` shows: a folder for each category, and the captions."""
+    captions = {}
+    with atomic(stamp, folder=True) as scratch:
+        for number, (title, items) in enumerate(sections.items(), 1):
+            for item in (item for item in items if isinstance(item, Table | Figure)):
+                name = (
+                    f"tables/{item.name}.csv"
+                    if isinstance(item, Table)
+                    else f"figures/{item.name}.svg"
+                )
+                file = scratch / f"{number:02} {title}" / Path(name).name
+                file.parent.mkdir(exist_ok=True)
+                file.write_bytes(files[name])
+                captions[file.name] = escape_markup(f"{item.title}. {item.caption}")
+        write_json(scratch / "captions.json", captions)

@@ -4,7 +4,7 @@ import math
 from itertools import zip_longest
 from typing import Any
 
-from befund.corpus.sentence import Sentence
+from befund.corpus.sentence import Sentence, Span, judged
 from befund.corpus.tags import to_iob2
 from befund.errors import BefundError
 from befund.scoring.fair import fair_score
@@ -25,25 +25,23 @@ def compare(gold: list[Sentence], predicted: list[Sentence]) -> dict[str, Any]:
             f"the gold standard has {len(gold)} sentences, the prediction {len(predicted)}; "
             "they agree until the shorter one ends"
         )
-    spans = [s.spans for s in gold], [s.spans for s in predicted]
+    spans = judged(gold, [sentence.spans for sentence in predicted])
     return {"strict": score(*spans), "fair": fair_score(*spans)}
 
 
-def confirm_with_seqeval(gold: list[Sentence], predicted: list[Sentence], f1: float) -> float:
+def confirm_with_seqeval(gold: list[Sentence], predicted: list[list[Span]], f1: float) -> float:
     """seqeval's F1, which must equal the one counted from spans."""
     from seqeval.metrics import f1_score  # Loads scikit-learn, which takes a second.
 
     # seqeval reads hyphens and underscores in a label as syntax, so it gets numbers instead.
     numbers: dict[str, str] = {}
 
-    def tags(sentence: Sentence) -> list[str]:
-        spans = [
-            span._replace(label=numbers.setdefault(span.label, str(len(numbers))))
-            for span in sentence.spans
-        ]
-        return to_iob2(spans, len(sentence.tokens))
+    def tags(sentence: Sentence, spans: list[Span]) -> list[str]:
+        renamed = [s._replace(label=numbers.setdefault(s.label, str(len(numbers)))) for s in spans]
+        return to_iob2(renamed, len(sentence.tokens))
 
-    theirs = float(f1_score(list(map(tags, gold)), list(map(tags, predicted)), zero_division=0))
+    sides = (list(map(tags, gold, side)) for side in judged(gold, predicted))
+    theirs = float(f1_score(*sides, zero_division=0))
     if not math.isclose(theirs, f1, abs_tol=1e-9):
         raise BefundError(f"seqeval gives F1 {theirs:.6f} where befund counts {f1:.6f}")
     return theirs

@@ -22,7 +22,10 @@ class _Open:
 def fair_score(gold: Spans, predicted: Spans) -> dict[str, float]:
     counts: Counter[str] = Counter()
     for wanted, found in zip(gold, predicted, strict=True):
-        counts += count_outcomes(wanted, found)
+        if wanted == found:
+            counts["tp"] += len(wanted)
+        else:
+            counts.update(count_outcomes(wanted, found))
     tp, near = counts["tp"], (counts["le"] + counts["be"] + counts["lbe"]) / 2
     return {
         "precision": ratio(tp, tp + counts["fp"] + near),

@@ -1,11 +1,8 @@
 """A search's trials on disk: one journal file with one writer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import optuna
-from filelock import FileLock
 from optuna.storages import JournalStorage
 from optuna.storages.journal import JournalFileBackend
 
@@ -24,16 +21,14 @@ class _NoLock:
         pass
 
 
-@contextmanager
-def open_journal(path: Path) -> Iterator[JournalStorage]:
-    """Waits for any other writer, and drops the half line that a killed one may have left."""
+def open_journal(path: Path) -> JournalStorage:
+    """Drops the half line that a killed job may have left. The caller holds the folder."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        with path.open("a+b") as file:
-            file.seek(0)
-            file.truncate(file.read().rfind(b"\n") + 1)
-        storage = JournalStorage(JournalFileBackend(str(path), _NoLock()))  # type: ignore[arg-type]
-        optuna.create_study(
-            storage=storage, study_name=STUDY, direction="maximize", load_if_exists=True
-        )
-        yield storage
+    with path.open("a+b") as file:
+        file.seek(0)
+        file.truncate(file.read().rfind(b"\n") + 1)
+    storage = JournalStorage(JournalFileBackend(str(path), _NoLock()))  # type: ignore[arg-type]
+    optuna.create_study(
+        storage=storage, study_name=STUDY, direction="maximize", load_if_exists=True
+    )
+    return storage

@@ -74,17 +74,23 @@ def download(checkpoint: str, revision: str, into: Path | None = None) -> tuple[
     return Path(folder), commit
 
 
-def measure(folder: Path) -> dict[str, Any]:
+def remote_config(checkpoint: str, commit: str) -> Path:
+    """Fetching this one small file also shows whether the checkpoint is gated."""
+    from huggingface_hub import hf_hub_download
+
+    with _hub_errors(checkpoint, commit):
+        return Path(hf_hub_download(checkpoint, "config.json", revision=commit))
+
+
+def measure(config_file: Path) -> dict[str, Any]:
     """The sizes from which a job's memory and time are estimated."""
-    config = read_json(folder / "config.json")
-    files = local_files(folder)
-    stored = sum(file.stat().st_size for n, file in files.items() if "model" in Path(n).stem)
-    half = "16" in str(config.get("dtype") or config.get("torch_dtype"))
-    return {
-        "parameters": stored // (2 if half else 4),
-        "layers": config.get("num_hidden_layers") or config.get("n_layers") or 24,
-        "width": config.get("hidden_size") or config.get("dim") or 1024,
-    }
+    config = read_json(config_file)
+    if "auto_map" in config:
+        log.warning("%s names code of its own, which befund never runs", config_file)
+    layers = config.get("num_hidden_layers") or config.get("n_layers") or 24
+    width = config.get("hidden_size") or config.get("dim") or 1024
+    parameters = 12 * layers * width**2 + config.get("vocab_size", 0) * width
+    return {"parameters": parameters, "layers": layers, "width": width}
 
 
 @contextmanager

@@ -1,16 +1,34 @@
-"""Checks the Slurm profile against the cluster, where there is one."""
+"""All that befund itself says to Slurm."""
 
+import logging
+import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
+from typing import NoReturn
 
 from befund.errors import BefundError, raise_problems, suggest
 from befund.study.load import read_yaml
 
+log = logging.getLogger(__name__)
+
 PROFILE = Path("slurm/config.yaml")
 
 
+def requeue() -> NoReturn:
+    """Back into the queue under the same number, so that Snakemake goes on waiting for it."""
+    if (job := os.environ.get("SLURM_JOB_ID")) and shutil.which("scontrol"):
+        log.info("saved ahead of the time limit; asking Slurm to queue this job again")
+        if subprocess.run(["scontrol", "requeue", job]).returncode == 0:
+            time.sleep(600)  # Slurm ends this process.
+    raise BefundError(
+        "saved and stopped ahead of the time limit; the same command goes on from here"
+    )
+
+
 def check_cluster(needs_gpu: bool, profile: Path = PROFILE) -> str:
+    """The profile against the cluster, where there is one."""
     if not profile.exists():
         return f"not checked: there is no {profile}"
     settings = read_yaml(profile)

@@ -2,14 +2,17 @@
 
 import math
 import os
+from collections.abc import Collection, Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from befund.corpus.options import Documents, ReadOptions
-from befund.corpus.sentence import PARTS
+from befund.corpus.options import Documents, Format, ReadOptions, Sentences
+from befund.corpus.sentence import ALL_LABELS, PARTS
 from befund.errors import suggest
+from befund.limits import MAX_RUNS
 from befund.study.settings import FEATURE_EXTRACTION, FINE_TUNING, Device, Method, Settings
 
 UNTUNED = "default"
@@ -42,6 +45,12 @@ def _at_home(path: Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises for an unknown user.
 
 
+def _training_sets(value: object) -> object:
+    if value is not None and not (value and isinstance(value, list)):
+        raise ValueError("should list the training sets, as in [[a, b], [c]]")
+    return value
+
+
 T = TypeVar("T")
 Several = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct)]
 Number = Annotated[T, BeforeValidator(_no_boolean)]
@@ -70,29 +79,62 @@ class Split(Strict):
     train: Several[Text] | None = None
     validation: Several[Text] | None = None
     test: Several[Text] | None = None
+    table: Location | None = None
 
-    def files(self) -> dict[str, list[str]]:
+    def listed(self) -> dict[str, list[str]]:
         return {part: names for part in PARTS if (names := getattr(self, part))}
 
     @model_validator(mode="after")
-    def _no_file_twice(self) -> Self:
-        names = [name for names in self.files().values() for name in names]
-        if len(set(names)) < len(names):
-            raise ValueError("a file can belong to one part only")
+    def _one_way(self) -> Self:
+        if self.table and self.listed():
+            raise ValueError("takes a `table` or lists of names, not both")
         return self
+
+
+class Baseline(Strict):
+    source: Text
+    tested_on: Text
+    f1: Annotated[dict[Text, Annotated[Number[float], Field(ge=0, le=100)]], Field(min_length=1)]
 
 
 class Corpus(Strict):
     path: Location
     source: str | None = None
-    totals: dict[Literal["documents", "sentences", "tokens", "entities"], Count] = {}
+    description: str | None = None
+    totals: dict[Text, Count] = {}
+    baselines: dict[Text, Baseline] = {}
     split: Split | None = None
+    test_only: bool = False
+    format: Format | None = None
     encoding: Text = ReadOptions.encoding
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     token_column: Count | None = None
     tag_column: Count | None = None
     pos_column: Count | None = None
+    layer: Text | None = None
+    feature: Text | None = None
     documents: Documents = ReadOptions.documents
+    sentences: Sentences = ReadOptions.sentences
+
+
+class Labels(Strict):
+    """One corpus's side of an alignment."""
+
+    map: dict[Text, Text] = {}
+    keep: Several[Text] | None = None
+    drop: Several[Text] | None = None
+    merge: Several[Text] | None = None
+    priority: Several[Text] | None = None
+
+    @model_validator(mode="after")
+    def _one_fate(self) -> Self:
+        named = [*self.map, *(self.keep or []), *(self.drop or []), *(self.merge or [])]
+        if twice := [label for label in named if named.count(label) > 1]:
+            raise ValueError(f"'{twice[0]}' is in more than one of map, keep, drop and merge")
+        for new in self.map.values():
+            if new == ALL_LABELS or not new.isprintable():
+                raise ValueError(f"{new!r} cannot be a label")
+        return self
 
 
 class Overrides(Strict):
@@ -111,6 +153,8 @@ class Model(Strict):
     checkpoint: Text
     revision: Text = "main"
     defaults: Overrides = Overrides()
+    group: Text | None = None
+    base: Text | None = None
 
 
 class Range(Strict):
@@ -172,7 +216,8 @@ SPACES: dict[Method, Space] = {
 
 
 class Search(Strict):
-    trials: Count = 20
+    trials: Annotated[Count, Field(le=MAX_RUNS)] = 20
+    pruning: bool = True
     startup_trials: Count = 5
     seed: Seed = 0
     space: Space | None = None
@@ -180,39 +225,73 @@ class Search(Strict):
 
 class Experiment(Strict):
     corpora: Several[Text] | None = None
+    alignment: Text | None = None
+    train: Annotated[list[Several[Text]] | None, BeforeValidator(_training_sets)] = None
+    combinations: bool = False
+    folds: Annotated[Count, Field(ge=2, le=100)] | None = None
     models: Several[Text] | None = None
     methods: Several[Method] = [FINE_TUNING]
     tuning: Several[Text] = [UNTUNED, BUILT_IN_SEARCH]
     seeds: Several[Seed] = [1, 2, 3]
     settings: Overrides = Overrides()
 
+    @property
+    def across(self) -> bool:
+        """Whether its models are tested on all of its corpora."""
+        return bool(self.alignment or self.train or self.combinations)
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.train and self.combinations:
+            raise ValueError("takes `train` or `combinations`, not both")
+        return self
+
 
 class Config(Strict):
     title: str = "Named-entity study"
     corpora: Annotated[dict[Text, Corpus], Field(min_length=1)]
     models: Annotated[dict[Text, Model], Field(min_length=1)]
+    alignments: dict[Text, Annotated[dict[Text, Labels], Field(min_length=1)]] = {}
     searches: dict[Text, Search] = {}
     experiments: Annotated[dict[Text, Experiment], Field(min_length=1)] = {"main": Experiment()}
     device: Device = "auto"
     keep_weights: Literal["one", "all", "none"] = "one"
+    checkpoint_minutes: Positive = 10.0
     results: Location = Path("results")
 
     def all_searches(self) -> dict[str, Search]:
         return {BUILT_IN_SEARCH: Search()} | self.searches
 
+    def corpora_of(self, experiment: Experiment) -> list[str]:
+        return experiment.corpora or list(self._usable(experiment))
+
+    def _usable(self, experiment: Experiment) -> Collection[str]:
+        return self.alignments.get(experiment.alignment or "") or self.corpora
+
     def name_problems(self) -> list[str]:
-        """Names that an experiment uses and the config does not define."""
-        known = {
-            "corpora": list(self.corpora),
-            "models": list(self.models),
-            "tuning": [UNTUNED, *self.all_searches()],
-        }
+        """Names that are used and not defined."""
+        uses: list[tuple[str, Iterable[str | None] | None, Collection[str]]] = [
+            *((f"models.{name}.base", [m.base], self.models) for name, m in self.models.items()),
+            *((f"alignments.{name}", used, self.corpora) for name, used in self.alignments.items()),
+        ]
+        for name, e in self.experiments.items():
+            place = f"experiments.{name}"
+            trainable = [
+                c for c in self.corpora_of(e) if c in self.corpora and not self.corpora[c].test_only
+            ]
+            uses += [
+                (f"{place}.alignment", [e.alignment], self.alignments),
+                (f"{place}.corpora", e.corpora, self._usable(e)),
+                (f"{place}.train", chain.from_iterable(e.train or []), trainable),
+                (f"{place}.models", e.models, self.models),
+                (f"{place}.tuning", e.tuning, [UNTUNED, *self.all_searches()]),
+            ]
         problems = [
-            f"experiments.{name}.{key}: '{used}' is not defined; {suggest(used, names)}"
-            for name, experiment in self.experiments.items()
-            for key, names in known.items()
-            for used in getattr(experiment, key) or []
-            if used not in names
+            f"{place}: '{name}' is not defined{' here' * (name in self.corpora)}; "
+            + suggest(name, known)
+            for place, used, known in uses
+            for name in used or []
+            if name is not None and name not in known
         ]
         if UNTUNED in self.searches:
             problems.append(f"searches.{UNTUNED}: this name means no search; choose another")

@@ -10,6 +10,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from befund.errors import BefundError, first_line, raise_problems, suggest
 from befund.files import read_text
+from befund.limits import MAX_CONFIG_BYTES, MAX_CONFIG_VALUES, MAX_NESTING
 from befund.study.config import Config
 
 DEFAULT_CONFIG = Path("config/config.yaml")
@@ -34,18 +35,37 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise BefundError(f"{path}: no such file")
     try:
-        content = YAML(typ="safe", pure=True).load(read_text(path))
+        content = YAML(typ="safe", pure=True).load(read_text(path, limit=MAX_CONFIG_BYTES))
+        _check_size(content)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         cause = (
             "a tab stands where YAML needs spaces" if "'\\t'" in error.problem else error.problem
         )
         raise BefundError(f"{path}, line {line}: not valid YAML: {cause}") from None
-    except (YAMLError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise BefundError(f"{path}: nested more than {MAX_NESTING} deep") from None
+    except (YAMLError, ValueError, TypeError) as error:
         raise BefundError(f"{path}: not valid YAML: {first_line(error)}") from None
     if not isinstance(content, dict):
         raise BefundError(f"{path}: should hold `key: value` lines, such as `corpora:`")
     return content
+
+
+def _check_size(content: object) -> None:
+    """A few lines of aliases can stand for billions of values, or for themselves."""
+    level, count = [content], 0
+    for _ in range(MAX_NESTING):
+        groups = [
+            list(v.values()) if isinstance(v, dict) else v
+            for v in level
+            if isinstance(v, dict | list)
+        ]
+        if (count := count + sum(map(len, groups))) > MAX_CONFIG_VALUES:
+            raise ValueError(f"its aliases stand for more than {MAX_CONFIG_VALUES:,} values")
+        level = [value for group in groups for value in group]
+    if level:
+        raise RecursionError
 
 
 def validate(model: type[M], content: object, place: str = "") -> M:

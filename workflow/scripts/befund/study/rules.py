@@ -8,21 +8,44 @@ from pathlib import Path
 from typing import Any
 
 from befund.errors import BefundError
-from befund.study import resources
+from befund.files import read_json
 from befund.study.jobs import Job
 from befund.study.load import load_config
 from befund.study.plan import Plan
+from befund.study.resources import Needs
+from befund.study.status import failures
+from befund.study.users import register
 
 
 def load_plan(workflow: Any) -> Plan:
     """The config is read here, not by Snakemake, which would merge a user's into the demo's."""
     # Rules find `befund` even where the environment was not activated.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    settings = workflow.config_settings
     try:
-        return Plan(load_config(list(map(Path, settings.configfiles)), settings.config))
+        return Plan(load_config(*_config_of(workflow)))
     except (BefundError, OSError) as error:
         sys.exit(f"error: {error}")
+
+
+def start(workflow: Any, plan: Plan) -> None:
+    if plan.sources.missing:
+        sys.exit("error: nothing can run until the corpus named above is in place")
+    register(plan.results, *_config_of(workflow))
+
+
+def explain_failure(plan: Plan) -> str:
+    advice = "Finished work is kept: the same command goes on from there. See also `befund status`."
+    return "\n".join([*failures(plan), advice])
+
+
+def captions(plan: Plan) -> dict[str, str]:
+    """For Snakemake's own report, by the name of each table and figure."""
+    file = plan.report_stamp / "captions.json"
+    return read_json(file) if file.exists() else {}
+
+
+def _config_of(workflow: Any) -> tuple[list[Path], dict[str, Any]]:
+    return list(map(Path, workflow.config_settings.configfiles)), workflow.config_settings.config
 
 
 class Jobs:
@@ -43,10 +66,10 @@ class Jobs:
 
         A job's name covers all that matters, so another device or path must not run it again.
         """
-        return str(self._job(wildcards).model_dump_json())
+        return str(self._job(wildcards).model_dump_json(exclude_defaults=True))
 
     def memory_mb(self, wildcards: Any, input: Any) -> int:
-        return resources.memory_mb(self._job(wildcards))
+        return Needs(self._job(wildcards)).memory_mb()
 
     def minutes(self, wildcards: Any, input: Any) -> int:
-        return resources.minutes(self._job(wildcards))
+        return Needs(self._job(wildcards)).minutes()

@@ -1,6 +1,8 @@
 """Loads a checkpoint folder as a token classifier, around the traps of older checkpoints."""
 
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +28,8 @@ def load_checkpoint(
     folder: Path, tags: list[str]
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """The model in fp32, with a head of the right size whose values mean nothing yet."""
-    try:
-        config = _load_config(folder, tags)
-        tokenizer = _load_tokenizer(folder, config)
+    with _readable(folder):
+        config, tokenizer = _load_config(folder, tags), load_tokenizer(folder)
         torch.manual_seed(0)  # For layers that the checkpoint lacks.
         model, report = transformers.AutoModelForTokenClassification.from_pretrained(
             folder,
@@ -38,8 +39,6 @@ def load_checkpoint(
             output_loading_info=True,
             **OFFLINE,
         )
-    except UNREADABLE as error:
-        raise BefundError(f"checkpoint {folder} does not load: {first_line(error)}") from None
     fresh = [*report["missing_keys"], *(entry[0] for entry in report["mismatched_keys"])]
     encoder = sorted(
         name
@@ -60,6 +59,19 @@ def head_name(model: PreTrainedModel) -> str:
         if isinstance(getattr(model, name, None), nn.Linear):
             return name
     raise BefundError(f"{type(model).__name__} does not end in one linear layer, as befund needs")
+
+
+def load_tokenizer(folder: Path) -> PreTrainedTokenizerBase:
+    with _readable(folder):
+        return _load_tokenizer(folder, _load_config(folder, ["O"]))
+
+
+@contextmanager
+def _readable(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except UNREADABLE as error:
+        raise BefundError(f"checkpoint {folder} does not load: {first_line(error)}") from None
 
 
 def _load_config(folder: Path, tags: list[str]) -> PreTrainedConfig:

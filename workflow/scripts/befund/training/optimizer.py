@@ -35,7 +35,7 @@ class ClippedAdamW:
         for i, weight in enumerate(self.in_use):
             if weight.grad is not None:
                 (exact if weight is self.weights[i] else rounded)[i] = weight.grad
-                weight.grad = None
+        self.forget_gradients()
         norms = [*torch._foreach_norm(list(exact.values()))]
         norms += [torch.linalg.vector_norm(self._widen(g)) for g in rounded.values()]
         norm = torch.linalg.vector_norm(torch.stack(norms))
@@ -49,6 +49,13 @@ class ClippedAdamW:
             group = {i: g for i, g in exact.items() if (g.ndim > 1) == decays}
             self._update(group, learning_rate, self.weight_decay if decays else 0.0, divisor)
         return True
+
+    def forget_gradients(self) -> None:
+        for weight in self.in_use:
+            weight.grad = None
+
+    def state(self) -> list[Tensor]:
+        return [*self.means, *self.squares, *self.steps]
 
     def _widen(self, gradient: Tensor) -> Tensor:
         """To fp32, each in the same place, which so stays in the processor's cache."""

@@ -10,9 +10,9 @@ SECONDS_BETWEEN_LINES = 15
 
 
 class Progress:
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int, done: int = 0) -> None:
         self.total = total
-        self.done = 0
+        self.done = self._before = done
         self._start = self._shown = monotonic()
 
     def advance(self, what: str) -> None:
@@ -20,5 +20,7 @@ class Progress:
         now = monotonic()
         if now - self._shown >= SECONDS_BETWEEN_LINES:
             self._shown = now
-            left = round((now - self._start) / self.done * (self.total - self.done))
+            left = round(
+                (now - self._start) / (self.done - self._before) * (self.total - self.done)
+            )
             log.info("%s: step %d of %d, %s left", what, self.done, self.total, timedelta(0, left))

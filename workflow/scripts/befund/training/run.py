@@ -5,14 +5,14 @@ import platform
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
-from time import perf_counter
 from typing import Any
 
 from befund import __version__
-from befund.corpus.sentence import Sentence
+from befund.corpus.sentence import Sentence, judged
 from befund.scoring.strict import score
 from befund.study.settings import TRAINING_VERSION, Settings
-from befund.training.loop import Diverged, Epoch, train
+from befund.training.loop import Diverged, best_epoch, train
+from befund.training.saves import Epoch, Saves
 from befund.training.tagger import Tagger
 
 log = logging.getLogger(__name__)
@@ -30,38 +30,32 @@ class Outcome:
         return self.record["best_epoch"] is not None
 
 
-def final_run(tagger: Tagger, settings: Settings, seed: int) -> Outcome:
+def final_run(tagger: Tagger, settings: Settings, seed: int, saves: Saves | None = None) -> Outcome:
     """A run that diverges keeps its best epoch so far. Without one, it predicts no entities."""
-    start = perf_counter()
     curve: list[Epoch] = []
-    best = snapshot = None
     diverged = False
     try:
-        for epoch in train(tagger, settings, seed):
+        for epoch in train(tagger, settings, seed, saves, back_to_best=True):
             curve.append(epoch)
             log.info(
                 "epoch %d of %d: loss %.4f, validation F1 %.1f",
                 *(epoch.epoch, settings.epochs, epoch.loss, 100 * epoch.validation_f1),
             )
-            if best is None or epoch.validation_f1 >= best.validation_f1:
-                best = epoch
-                if epoch.epoch < settings.epochs:
-                    snapshot = tagger.snapshot(into=snapshot)
     except Diverged as error:
         log.warning("%s; a lower learning rate may help", error)
         diverged = True
-    if snapshot and best and best.epoch < settings.epochs:
-        tagger.restore(snapshot)
-    train_seconds = perf_counter() - start
+    best = best_epoch(curve) if curve else None
 
     scores, predictions = {}, {}
     for part, gold in tagger.parts.items():
         if part != "train":
             found = tagger.predict(part) if best else [[] for _ in gold]
-            predictions[part] = [s._replace(spans=x) for s, x in zip(gold, found, strict=True)]
-            scores[part] = score([sentence.spans for sentence in gold], found)
+            predictions[part] = [
+                s._replace(spans=spans, mentions=None) for s, spans in zip(gold, found, strict=True)
+            ]
+            scores[part] = score(*judged(gold, found))
     record = scores | {
-        "train_seconds": train_seconds,
+        "train_seconds": curve[-1].seconds if curve else 0.0,
         "settings": asdict(settings),
         "seed": seed,
         "best_epoch": best.epoch if best else None,

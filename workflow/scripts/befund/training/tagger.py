@@ -2,11 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from befund.corpus.sentence import Sentence, Span
+from befund.corpus.sentence import Sentence, Span, count_labels
 from befund.training.device import Hardware
 from befund.training.indexing import Indices, members
 from befund.training.precision import rounded_copies
@@ -25,12 +29,12 @@ class Tagger(nn.Module, ABC):
     head: nn.Linear
     word_bounds: dict[str, Indices]  # Per part, the words of each example.
 
-    def __init__(self, parts: Parts, hardware: Hardware) -> None:
+    def __init__(self, parts: Parts, hardware: Hardware, labels: list[str] | None = None) -> None:
+        """Without `labels`, it has those of the train part."""
         super().__init__()
         self.parts = parts
         self.hardware = hardware
-        self.tagset = Tagset(parts["train"])
-        self._targets = self.tagset.encode(parts["train"])
+        self.tagset = Tagset(labels or count_labels(parts["train"]))
 
     @abstractmethod
     def word_vectors(self, part: str, examples: Indices) -> Tensor:
@@ -41,9 +45,17 @@ class Tagger(nn.Module, ABC):
         """The same for a whole part, piece by piece, each with the words that it covers."""
 
     def loss(self, examples: Indices) -> Tensor:
-        logits = self.head(self.word_vectors("train", examples))
-        targets = self._targets[members(self.word_bounds["train"], examples)]
-        return nn.functional.cross_entropy(logits, self.tensor(targets))
+        logits: Tensor = self.head(self.word_vectors("train", examples))
+        all_targets, right = self._targets
+        targets = all_targets[members(self.word_bounds["train"], examples)]
+        if len(right) == logits.shape[1]:
+            return nn.functional.cross_entropy(logits, self.tensor(targets))
+        allowed = logits.where(self.tensor(right[targets]), -torch.inf)
+        return (logits.logsumexp(1) - allowed.logsumexp(1)).mean()
+
+    @cached_property
+    def _targets(self) -> tuple[Indices, NDArray[np.bool_]]:
+        return self.tagset.encode(self.parts["train"])
 
     @torch.no_grad()
     def logits(self, part: str) -> Tensor:
@@ -75,5 +87,5 @@ class Tagger(nn.Module, ABC):
         for exact, rounded in rounded_copies(self).items():
             rounded.detach().copy_(exact.detach())
 
-    def tensor(self, values: Indices) -> Tensor:
+    def tensor(self, values: NDArray[Any]) -> Tensor:
         return torch.from_numpy(values).to(self.hardware.device)

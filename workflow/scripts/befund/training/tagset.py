@@ -1,11 +1,13 @@
 """Between spans and the model's IOB2 tag numbers."""
 
+from collections.abc import Iterable
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from befund.corpus.sentence import Sentence, Span, count_labels
+from befund.corpus.sentence import Sentence, Span
 from befund.corpus.tags import parse_tag, to_iob2, to_spans
 from befund.errors import BefundError
 from befund.training.indexing import Indices, bounds_of
@@ -15,18 +17,35 @@ BEGINS, INSIDES = slice(1, None, 2), slice(2, None, 2)
 
 
 class Tagset:
-    """O, then B- and I- for each label of the training data."""
+    """O, then B- and I- for each label."""
 
-    def __init__(self, train: list[Sentence]) -> None:
-        labels = count_labels(train)
-        if not labels:
-            raise BefundError("the training data holds no entities")
+    def __init__(self, labels: Iterable[str]) -> None:
         self.names = ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
+        if len(self.names) == 1:
+            raise BefundError("the training data holds no entities")
         self._tags = [tag for name in self.names if (tag := parse_tag(name))]
 
-    def encode(self, sentences: list[Sentence]) -> Indices:
+    def encode(self, sentences: list[Sentence]) -> tuple[Indices, NDArray[np.bool_]]:
+        """A target for each word, and for each target the tags that are right.
+
+        Where a corpus does not mark a label, its O means: O, or any tag of that label.
+        """
         number = {name: i for i, name in enumerate(self.names)}
-        return np.array([number[tag] for s in sentences for tag in to_iob2(s.spans, len(s.tokens))])
+        right = list(np.eye(len(number), dtype=bool))
+
+        @cache
+        def outside(annotated: tuple[str, ...]) -> int:
+            possible = np.array([tag.label not in annotated for tag in self._tags])
+            if not possible[1:].any():
+                return 0
+            right.append(possible)
+            return len(right) - 1
+
+        targets = []
+        for s in sentences:
+            none = 0 if s.annotated is None else outside(tuple(s.annotated))
+            targets += [number[tag] or none for tag in to_iob2(s.spans, len(s.tokens))]
+        return np.array(targets), np.array(right)
 
     def decode(self, logits: Scores, lengths: list[int]) -> list[list[Span]]:
         """The spans of each sentence, from a row of scores per word."""

@@ -25,8 +25,10 @@ PREDICTION_SUBWORDS = 2048  # Per forward pass.
 
 
 class TransformerTagger(Tagger):
-    def __init__(self, checkpoint: Path, parts: Parts, hardware: Hardware) -> None:
-        super().__init__(parts, hardware)
+    def __init__(
+        self, checkpoint: Path, parts: Parts, hardware: Hardware, labels: list[str] | None = None
+    ) -> None:
+        super().__init__(parts, hardware, labels)
         model: Any
         model, self.tokenizer = load_checkpoint(checkpoint, self.tagset.names)
         self.model = model

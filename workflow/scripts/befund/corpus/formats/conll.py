@@ -6,11 +6,11 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from befund.corpus.columns import DOCUMENT_START, Layout, find_layout
+from befund.corpus.formats.columns import DOCUMENT_START, Layout, find_layout
 from befund.corpus.options import ReadOptions
 from befund.corpus.sentence import Sentence
 from befund.corpus.tags import OUTSIDE, Tag, parse_tag, to_spans
-from befund.errors import BefundError, raise_problems
+from befund.errors import SHOWN_PROBLEMS, BefundError, raise_problems, within
 from befund.files import read_text
 
 NEW_DOCUMENT = re.compile(rf'[ \t\ufeff]*(?:"?{DOCUMENT_START}|# ?newdoc\b)')
@@ -25,13 +25,11 @@ class Reading:
 
 def read_conll(path: Path, name: str, options: ReadOptions) -> Reading:
     """All sentences, or an error with every faulty line. `name` is stored as their file."""
-    text = read_text(path, options.encoding, ", or set `encoding` (Windows often writes cp1252)")
+    text = read_text(path, options.encoding)
     lines = re.split(r"\r{0,2}\n|\r", unicodedata.normalize("NFC", text))
     del text
-    try:
+    with within(path):
         layout = find_layout(lines, options)
-    except BefundError as error:
-        raise BefundError(f"{path}: {error}") from None
     if layout is None:
         raise BefundError(f"{path}: the file holds no sentences")
 
@@ -70,6 +68,8 @@ def read_conll(path: Path, name: str, options: ReadOptions) -> Reading:
         if tag is None or not cells[layout.token]:
             problems.append(f"{path}, line {number}: {_fault(cells, layout)}")
             tag, cells = OUTSIDE, [""] * layout.width
+            if len(problems) > 10 * SHOWN_PROBLEMS:
+                break
         tokens.append(sys.intern(cells[layout.token]))
         tags.append(tag)
         if layout.pos is not None:

@@ -1,0 +1,111 @@
+"""A text with entities at character offsets, as the stand-off formats hold it."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from befund.corpus.sentence import Extent, Sentence
+from befund.errors import BefundError
+from befund.limits import MAX_DOCUMENT_CHARACTERS
+
+
+@dataclass(slots=True)
+class Entity:
+    pieces: list[Extent]  # Several where it is discontinuous.
+    label: str | None
+    place: str  # In its file, for errors.
+    quoted: str | None = None  # Its text, where the file repeats it.
+    # An annotation tool's span has a layer and features, from which the label is chosen later.
+    layer: str | None = None
+    features: dict[str, str] | None = None
+
+
+class Relation(NamedTuple):
+    kind: str
+    first: Entity
+    second: Entity
+
+
+@dataclass
+class Document:
+    name: str | None  # None where the file is the document.
+    text: str
+    entities: list[Entity] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+    sentences: list[Extent] = field(default_factory=list)  # Empty where the file has none.
+    tokens: list[Extent] = field(default_factory=list)  # Likewise.
+    file: str = ""
+
+    def faults(self) -> Iterable[str]:
+        """Entities whose offsets do not lead to their text."""
+        for entity in self.entities:
+            if not all(0 <= start <= end <= len(self.text) for start, end in entity.pieces):
+                yield f"{entity.place}: the offsets are reversed or lie outside the text"
+            elif not self._fits(entity.pieces, entity.quoted):
+                yield f"{entity.place}: the text at these offsets is not the annotated text"
+
+    def mend(self) -> int:
+        """Moves the pieces that begin one place early, on a space, if the quoted text proves it."""
+        mended = 0
+        for entity in self.entities:
+            if not self._fits(entity.pieces, entity.quoted):
+                moved = [(a + 1, b + 1) if self.text[a : a + 1] == " " else (a, b) for a, b in entity.pieces]
+                if self._fits(moved, entity.quoted):
+                    entity.pieces = moved
+                    mended += 1
+        return mended
+
+    def _fits(self, pieces: list[Extent], quoted: str | None) -> bool:
+        found = "".join(self.text[start:end] for start, end in pieces)
+        return quoted is None or found == quoted or _bare(found) == _bare(quoted)
+
+
+def _bare(text: str) -> str:
+    return unicodedata.normalize("NFC", "".join(text.split()))
+
+
+def assemble(passages: Iterable[tuple[int, str, str]]) -> str:
+    """A text from passages, each with its offset and place. Gaps become line breaks."""
+    parts, length = [], 0
+    for offset, text, place in sorted(passages, key=lambda passage: passage[0]):
+        if offset < length:
+            raise BefundError(f"{place}: the text begins before the previous one ends")
+        if offset > min(length + 10**5, MAX_DOCUMENT_CHARACTERS):
+            raise BefundError(f"{place}: the offset lies far beyond the text before it")
+        parts += ["\n" * (offset - length), text]
+        length = offset + len(text)
+    return "".join(parts)
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def from_utf16(text: str) -> Callable[[int], int]:
+    """Turns an offset in UTF-16 units, in which an emoji counts twice, into one in characters."""
+    wide = [m.start() + i for i, m in enumerate(re.finditer("[\U00010000-\U0010ffff]", text))]
+    return lambda offset: offset - bisect_left(wide, offset)
+
+
+def from_sentences(name: str | None, sentences: Iterable[Sentence]) -> Document:
+    """Tokens joined by spaces, a sentence to a line."""
+    document, lines, at = Document(name, ""), [], 0
+    for sentence in sentences:
+        first, start = len(document.tokens), at
+        for token in sentence.tokens:
+            document.tokens.append((at, at := at + len(token)))
+            at += 1
+        document.sentences.append((start, at - 1))
+        for span in sentence.spans:
+            extent = (
+                document.tokens[first + span.start][0],
+                document.tokens[first + span.end - 1][1],
+            )
+            document.entities.append(Entity([extent], span.label, ""))
+        lines.append(" ".join(sentence.tokens))
+        document.file = sentence.file or ""
+    document.text = "\n".join(lines)
+    return document

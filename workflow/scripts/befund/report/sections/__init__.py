@@ -1,0 +1,1 @@
+"""Each module's `items` yields one section's texts, tables and figures."""

@@ -1,0 +1,102 @@
+"""Intervals and paired tests for mean F1, under both test-set and seed variation.
+
+A bootstrap over test units, the same for all runs, gives the test set's share of the variance.
+The seeds' share is their sample variance: resampling three seeds would understate it. Their sum
+is read against Student's t, with Satterthwaite's degrees of freedom.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
+
+from befund.scoring.strict import Spans
+
+RESAMPLES = 10_000
+LEVEL = 0.05
+WEIGHTS_AT_ONCE = 2**22
+
+Floats = NDArray[np.float64]
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+    p: float  # Two-sided, against 0.
+
+
+def unit_counts(gold: Spans, predicted: Spans, units: Sequence[int]) -> Floats:
+    """Per unit, the numerator and the denominator of F1. `units` has each sentence's number."""
+    pairs = list(zip(gold, predicted, strict=True))
+    hits = [2 * len(set(wanted).intersection(found)) for wanted, found in pairs]
+    sizes = [len(wanted) + len(found) for wanted, found in pairs]
+    return np.stack([np.bincount(units, hits), np.bincount(units, sizes)], axis=1)
+
+
+class Resampling:
+    """Takes, for each system, the `unit_counts` of each of its runs."""
+
+    def __init__(self, systems: Sequence[Sequence[Floats]], resamples: int = RESAMPLES) -> None:
+        counts = np.stack([run for runs in systems for run in runs], axis=1)
+        self.units = len(counts)
+        cuts = np.cumsum([len(runs) for runs in systems])[:-1]
+        self._seeds = np.split(_f1(counts.sum(0)), cuts)
+        random, rows = np.random.RandomState(0), max(1, WEIGHTS_AT_ONCE // self.units)
+        drawn = []
+        for first in range(0, resamples, rows):
+            picks = random.randint(self.units, size=(min(rows, resamples - first), self.units))
+            weights = np.stack([np.bincount(row, minlength=self.units) for row in picks])
+            # Sums of whole numbers are exact, so no processor's rounding shows in a table.
+            drawn.append(_f1(np.tensordot(weights.astype(float), counts, 1)))
+        self._means = [runs.mean(1) for runs in np.split(np.concatenate(drawn), cuts, axis=1)]
+
+    def mean(self, system: int) -> Estimate:
+        found = self._estimate(self._seeds[system].mean(), self._means[system], [system])
+        return found._replace(low=max(0.0, found.low), high=min(1.0, found.high))
+
+    def difference(self, first: int, second: int) -> Estimate:
+        value = self._seeds[first].mean() - self._seeds[second].mean()
+        found = self._estimate(value, self._means[first] - self._means[second], [first, second])
+        return found._replace(low=max(-1.0, found.low), high=min(1.0, found.high))
+
+    def _estimate(self, value: float, drawn: Floats, systems: list[int]) -> Estimate:
+        free = max(1, self.units - 1)
+        shares = [(drawn.var() * self.units / free, free)]
+        for seeds in (self._seeds[system] for system in systems):
+            if len(seeds) > 1:
+                shares.append((seeds.var(ddof=1) / len(seeds), len(seeds) - 1))
+        variance = sum(share for share, _ in shares)
+        if variance < 1e-18:
+            return Estimate(float(value), float(value), float(value), float(abs(value) < 1e-9))
+        return _student(value, variance, variance**2 / sum(share**2 / n for share, n in shares))
+
+
+def across_folds(f1: Sequence[float]) -> Estimate:
+    """Widened as Nadeau and Bengio (2003) propose, since folds share their training data."""
+    folds = len(f1)
+    variance = np.var(f1, ddof=1) * (1 / folds + 1 / (folds - 1))
+    found = _student(float(np.mean(f1)), max(float(variance), 1e-30), folds - 1)
+    return found._replace(low=max(0.0, found.low), high=min(1.0, found.high))
+
+
+def holm(p: Sequence[float]) -> list[float]:
+    """Corrected, so that the chance of any false finding among them is the level."""
+    order = np.argsort(p, kind="stable")
+    corrected = np.empty(len(p))
+    corrected[order] = np.maximum.accumulate(np.array(p)[order] * np.arange(len(p), 0, -1))
+    return [min(1.0, float(value)) for value in corrected]
+
+
+def _student(value: float, variance: float, freedom: float) -> Estimate:
+    error = math.sqrt(variance)
+    reach = stdtrit(freedom, 1 - LEVEL / 2) * error
+    p = 2 * stdtr(freedom, -abs(value) / error)
+    return Estimate(*map(float, (value, value - reach, value + reach, p)))
+
+
+def _f1(sums: Floats) -> Floats:
+    return sums[..., 0] / np.maximum(1, sums[..., 1])
