@@ -2,7 +2,14 @@
 
 from snakemake.utils import min_version
 
-from befund.study.rules import Jobs, captions, explain_failure, load_plan, start
+from befund.study.rules import (
+    Jobs,
+    captions,
+    explain_failure,
+    load_plan,
+    report_description,
+    start,
+)
 
 min_version("9.27")
 

@@ -28,7 +28,7 @@ THESIS = {"learning_rate": 5e-5, "epochs": 3}
 
 
 def study_folder(folder, config):
-    for name in ("workflow/rules", "workflow/report", "envs"):
+    for name in ("workflow/rules", "workflow/report", "envs", "profiles"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "Snakefile", folder)
     (folder / "config").mkdir()

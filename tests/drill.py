@@ -21,7 +21,7 @@ import psutil
 import invented
 import tiny
 
-COMMAND = ["--cores", "1", "--configfile", "study.yaml", "--rerun-incomplete"]
+COMMAND = ["--cores", "1", "--configfile", "study.yaml"]
 FAULTS = [
     "kill job",
     "kill Snakemake",

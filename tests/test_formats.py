@@ -213,6 +213,14 @@ def test_json_lines_in_their_usual_shapes(read):
         ] * 4
 
 
+def test_offsets_fit_decomposed_umlauts_counted_either_way(read):
+    records = ({"text": "Kein O\u0308dem mehr", "label": [[5, end, "DIAG"]]} for end in (9, 10))
+    found = read({"a.jsonl": "\n".join(map(json.dumps, records))}).sentences
+    assert [(s.tokens, s.spans) for s in found] == [
+        (["Kein", "Ödem", "mehr"], [(1, 2, "DIAG")])
+    ] * 2
+
+
 def test_webanno_sub_tokens_stacks_and_escapes(read):
     rows = [
         "1-1\t0-11\tHeparingabe\tMED",
@@ -265,6 +273,7 @@ BIOC += "{}</passage></document></collection>"
         ({"a.jsonl": '{"tokens": ["Geheim"], "ner_tags": [0]}'}, "not numbers"),
         ({"a.jsonl": '{"tokens": ["Geheim"], "tags": []}'}, "1 tokens, but 0 tags"),
         ({"a.jsonl": '{"text": "Geheim", "marks": [[0, 1, "X"]]}'}, "set `feature`"),
+        ({"a.jsonl": '{"text": "Geheim", "label": [[0, 5, "X"]]}\n' * 20}, "an end is exclusive"),
         ({"a.jsonl": "[" * 10**5}, "nested too deeply"),
         (
             {"a.json": '[{"passages": [{"text": "Geheim"}], "entities": []}]'},

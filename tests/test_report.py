@@ -16,6 +16,7 @@ import tiny
 from befund.corpus.parquet import read_sentences
 from befund.report.build import build_report
 from befund.report.sections.searches import edges
+from befund.search.importance import importances
 from befund.study.load import load_config
 from befund.study.plan import Plan
 
@@ -182,26 +183,35 @@ def test_tokenizer_counts_equal_transformers(folder, plan):
 @pytest.mark.parametrize(
     ("name", "bounds", "value", "flag"),
     [
-        ("epochs", {"low": 2, "high": 10}, 10, ["epochs at the high edge"]),
-        ("epochs", {"low": 2, "high": 10}, 9, []),
+        ("epochs", {"low": 2, "high": 10}, 10, "high"),
+        ("epochs", {"low": 2, "high": 10}, 9, None),
         (
             "learning_rate",
             {"low": 1e-5, "high": 5e-4, "step": 1e-5},
             4.9e-4,
-            ["learning rate at the high edge"],
+            "high",
         ),
-        ("learning_rate", {"low": 1e-5, "high": 1e-1, "step": 1e-5}, 3e-3, []),
+        ("learning_rate", {"low": 1e-5, "high": 1e-1, "step": 1e-5}, 3e-3, None),
         (
             "learning_rate",
             {"low": 1e-5, "high": 1e-3, "log": True},
             1.1e-5,
-            ["learning rate at the low edge"],
+            "low",
         ),
-        ("weight_decay", {"low": 0, "high": 0.1}, 0, []),
+        ("weight_decay", {"low": 0, "high": 0.1}, 0, None),
     ],
 )
 def test_an_optimum_on_the_edge_is_flagged(name, bounds, value, flag):
-    assert edges({"space": {name: {"log": False} | bounds}, "settings": {name: value}}) == flag
+    assert (
+        edges({"space": {name: {"log": False} | bounds}, "settings": {name: value}}).get(name)
+        == flag
+    )
+
+
+def test_importance_goes_to_the_settings_that_matter(folder, plan):
+    for job in plan.searches.values():
+        shares = importances(json.loads(job.result.read_text()))
+        assert shares["learning_rate"] + shares["epochs"] > 0.7
 
 
 def test_only_the_restricted_page_holds_corpus_text(folder):

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -126,24 +125,18 @@ def test_a_run_survives_its_time_limit_scancel_and_a_second_snakemake(
         found = (
             p
             for p in psutil.process_iter(["cmdline"])
-            if p.info["cmdline"][2:4] == ["job", "train"]
+            if (p.info["cmdline"] or [])[2:4] == ["job", "train"]
         )
         return next(p for p in found if p.cwd() == str(folder))
 
     snakemake = start()
     wait_for(lambda: logged("epoch 2 of"))
     [job] = slurm.jobs(cluster)
-    trainer().suspend()  # Slurm looks at time limits twice a minute.
+    trainer().suspend()  # Slurm looks at time limits twice a minute, and wakes whom it signals.
     slurm.ask(cluster, "scontrol", "update", f"JobId={job}", "TimeLimit=5")
-    wait_for(
-        lambda: int(
-            re.search(r"ShdPnd:\s(\w+)", Path(f"/proc/{trainer().pid}/status").read_text())[1], 16
-        )
-    )
+    wait_for(lambda: slurm.jobs(cluster)[job]["Restarts"] == "1")
     slurm.ask(cluster, "scontrol", "update", f"JobId={job}", "TimeLimit=20")
-    trainer().resume()
     wait_for(lambda: logged("going on after step"))
-    assert slurm.jobs(cluster)[job]["Restarts"] == "1"
 
     slurm.ask(cluster, "scancel", job)
     assert snakemake.wait(120) == 1

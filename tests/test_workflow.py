@@ -151,7 +151,7 @@ def test_a_failing_model_is_explained_and_stops_no_other(copy, checkpoint, befun
     (broken / "model.safetensors").write_bytes(b"nothing")
     experiments = {"e": tiny.experiment(tuning="default", seeds=9)}
     tiny.study(copy, {"broken": broken, "sound": checkpoint()}, experiments=experiments)
-    output = tiny.snakemake(copy, "--cores", 2, "--keep-going", *STUDY, fails=True)
+    output = tiny.snakemake(copy, "--cores", 2, *STUDY, fails=True)
     status = befund("status", "study.yaml")[1]
     for text in (output, status):
         assert (

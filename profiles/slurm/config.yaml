@@ -27,7 +27,4 @@ slurm-init-seconds-before-status-checks: 10
 # Shared file systems show a finished job's files late.
 latency-wait: 60
 slurm-requeue: true
-keep-going: true
-# Results appear whole or not at all, so one that exists is complete even if Snakemake was killed.
-ignore-incomplete: true
 show-failed-logs: true

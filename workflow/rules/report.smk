@@ -18,6 +18,7 @@ rule report:
     """Tables, figures and the page. The stamp's name changes with the plan and the report code."""
     input:
         [ancient(job.output) for job in plan.evaluations.values()],
+        [ancient(job.output) for job in plan.splits.values()],
         [ancient(job.output) for job in plan.searches.values()],
     output:
         RESULTS / "report.html",
@@ -33,7 +34,7 @@ rule report:
     conda:
         "../../envs/environment.yaml"
     params:
-        config=lambda wildcards, output: plan.config.model_dump_json(exclude_defaults=True),
-        captions=lambda wildcards, output: captions(plan),
+        job=lambda wildcards: report_description(plan),
+        captions=lambda wildcards: captions(plan),
     shell:
-        "befund job report {params.config:q} 2>&1 | tee {log:q}"
+        "befund job report {params.job:q} 2>&1 | tee {log:q}"

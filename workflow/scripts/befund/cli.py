@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
@@ -21,6 +22,8 @@ STEPS = ("convert", "split", "download", "encode", "search", "train", "evaluate"
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Names may not fit a cluster's locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     # Importing torch and reading a corpus make millions of objects that live to the end.
     # Searching them for garbage, on the way and at exit, would take over a second.

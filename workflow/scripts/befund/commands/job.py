@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import Any
 
 from befund.study import jobs
-from befund.study.config import Config
 from befund.study.locks import holding
 from befund.study.plan import Plan
 
@@ -31,7 +30,10 @@ def run(arguments: Namespace) -> None:
     if arguments.step == "report":
         from befund.report.build import build_report
 
-        log.info("%s", build_report(Plan(Config.model_validate_json(arguments.description))))
+        report = jobs.ReportJob.model_validate_json(arguments.description)
+        plan = Plan(report.config)
+        plan.report_stamp = report.stamp
+        log.info("%s", build_report(plan))
         return
     kind, module = STEPS[arguments.step]
     job = kind.model_validate_json(arguments.description)

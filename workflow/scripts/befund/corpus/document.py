@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from befund.corpus.sentence import Extent, Sentence
 from befund.errors import BefundError
 from befund.limits import MAX_DOCUMENT_CHARACTERS
+
+WITHIN_WORD = re.compile(r"[\w\u0300-\u036f]{2}")
 
 
 @dataclass(slots=True)
@@ -47,16 +50,29 @@ class Document:
             elif not self._fits(entity.pieces, entity.quoted):
                 yield f"{entity.place}: the text at these offsets is not the annotated text"
 
-    def mend(self) -> int:
-        """Moves the pieces that begin one place early, on a space, if the quoted text proves it."""
-        mended = 0
+    def mend(self, notes: Counter[str]) -> None:
+        """Two slips that the text itself proves."""
+        composed = replace(self, text=unicodedata.normalize("NFC", self.text))
+        if composed.text != self.text and composed._misfits() < self._misfits():
+            notes["texts whose offsets count an umlaut as one character, and the file as two"] += 1
+            self.text = composed.text
         for entity in self.entities:
             if not self._fits(entity.pieces, entity.quoted):
-                moved = [(a + 1, b + 1) if self.text[a : a + 1] == " " else (a, b) for a, b in entity.pieces]
+                moved = [
+                    (a + 1, b + 1) if self.text[a : a + 1] == " " else (a, b)
+                    for a, b in entity.pieces
+                ]
                 if self._fits(moved, entity.quoted):
+                    notes["offsets moved by one, onto the annotated text"] += 1
                     entity.pieces = moved
-                    mended += 1
-        return mended
+
+    def cuts_a_word(self, entity: Entity) -> bool:
+        """Where no quoted text vouches for it."""
+        edges = (at for piece in entity.pieces for at in piece if at > 0)
+        return entity.quoted is None and any(WITHIN_WORD.match(self.text, at - 1) for at in edges)
+
+    def _misfits(self) -> int:
+        return len(list(self.faults())) + sum(map(self.cuts_a_word, self.entities))
 
     def _fits(self, pieces: list[Extent], quoted: str | None) -> bool:
         found = "".join(self.text[start:end] for start, end in pieces)

@@ -135,10 +135,7 @@ def _read_standoff(path: Path, files: Files, options: ReadOptions) -> Corpus:
     if files.format in ("uima", "webanno"):
         with within(path):
             choose_labels(corpus.standoff, options)
-    for document in corpus.standoff:
-        corpus.notes["offsets moved by one, onto the annotated text"] += document.mend()
-        problems += [f"{files.named[document.file]}, {fault}" for fault in document.faults()]
-    raise_problems(problems)
+    _check_offsets(corpus, files)
 
     for document in corpus.standoff:
         tidy(document, corpus.notes)
@@ -154,6 +151,22 @@ def _read_standoff(path: Path, files: Files, options: ReadOptions) -> Corpus:
     if len({sentence.document for sentence in corpus.sentences}) == len(corpus.sentences):
         corpus.sentences = [sentence._replace(document=None) for sentence in corpus.sentences]
     return corpus
+
+
+def _check_offsets(corpus: Corpus, files: Files) -> None:
+    problems, cutting, entities = [], [], 0
+    for document in corpus.standoff:
+        document.mend(corpus.notes)
+        file = files.named[document.file]
+        problems += [f"{file}, {fault}" for fault in document.faults()]
+        cutting += [f"{file}, {e.place}" for e in document.entities if document.cuts_a_word(e)]
+        entities += len(document.entities)
+    raise_problems(problems)
+    if len(cutting) > max(10, entities / 3):
+        raise BefundError(
+            f"{cutting[0]}: this span and {len(cutting) - 1:,} more of {entities:,} begin or end "
+            "within a word; offsets must count characters from 0, and an end is exclusive"
+        )
 
 
 def _flat(sentence: Sentence, notes: Counter[str]) -> list[Span]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from befund.corpus.sentence import PARTS, Sentence, count_labels
 from befund.errors import BefundError
 
-LENGTH_BINS = 8
+LENGTH_BINS = 16
 CANDIDATES = 256  # Swaps weighed per round; the best one is made.
 ROUNDS = 5000
 PATIENCE = 40

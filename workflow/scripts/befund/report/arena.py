@@ -144,7 +144,8 @@ class Arena:
         )
 
     def row(self, system: System) -> dict[str, str]:
-        return {"test": self.name, "model": system.who, "setup": system.setup}
+        """What tables say of a system. No mean hides a collapsed seed."""
+        return {"test": self.name, "model": system.who, "setup": system.setup, "flag": system.flag}
 
 
 def choose(systems: Iterable[System]) -> System:

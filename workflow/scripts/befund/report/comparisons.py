@@ -8,7 +8,7 @@ from befund.report.items import P_VALUE, points
 from befund.scoring.uncertainty import LEVEL, Estimate, holm
 
 BETTER, WORSE, UNDECIDED, ONE_SEED = "better", "worse", "undecided", "needs more seeds"
-FORMATS = points("difference", "from", "to") | {"p": P_VALUE}
+FORMATS = points("difference", "diff low", "diff high") | {"p": P_VALUE}
 
 
 class Comparison(NamedTuple):
@@ -25,7 +25,13 @@ class Comparison(NamedTuple):
 
     def row(self) -> dict[str, Any]:
         value, low, high, _ = self.difference
-        return {"difference": value, "from": low, "to": high, "p": self.p, "verdict": self.verdict}
+        return {
+            "difference": value,
+            "diff low": low,
+            "diff high": high,
+            "p": self.p,
+            "verdict": self.verdict,
+        }
 
 
 def compare(arena: Arena, pairs: Iterable[tuple[System, System]]) -> list[Comparison]:

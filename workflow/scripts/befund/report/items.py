@@ -27,6 +27,8 @@ class Table:
 
     def __post_init__(self) -> None:
         self.frame = pd.DataFrame(self.rows)
+        if "flag" in self.frame:
+            self.frame["flag"] = self.frame.pop("flag")  # Last.
 
     def printed(self) -> tuple[list[Cell], list[list[Cell]]]:
         """Heading and body. Empty columns are left out, and so is the name of a lone corpus."""
@@ -82,6 +84,15 @@ def points(*columns: str) -> dict[str, str]:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def joined(names: Iterable[str], word: str = "and") -> str:
+    *others, last = list(dict.fromkeys(names)) or ["none"]
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def spoken(setting: str) -> str:
+    return setting.replace("_", " ").replace("warmup", "warm-up")
 
 
 def _cell(value: Any, how: str | None, marks: tuple[str, ...]) -> Cell:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from befund.corpus.parquet import read_sentences, read_spans
 from befund.corpus.sentence import ALL_LABELS, Sentence, Span, judged
 from befund.report.arena import Arena, Run, System
 from befund.scoring.strict import count
+from befund.search.importance import importances
 from befund.study.config import UNTUNED
 from befund.study.jobs import SplitJob, TrainJob
 from befund.study.naming import slug
@@ -78,8 +80,11 @@ class Results:
                 if fold.search and fold.search.result.exists():
                     train = self.trained_on(c) + (f", fold {fold.number}" if fold.number else "")
                     names = {"train": train, "model": c.model, "setup": self.setup(c)}
-                    found[fold.search.result, c.model] = names, self.record(fold.search.result)
+                    found[fold.search.result, c.model] = names, self._search(fold.search.result)
         return list(found.values())
+
+    def _search(self, path: Path) -> dict[str, Any]:
+        return self.record(path) | {"importances": importances(self.record(path))}
 
     def missing(self) -> list[dict[str, str]]:
         return [

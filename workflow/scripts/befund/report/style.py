@@ -100,4 +100,4 @@ def share_colour(field: str, title: str) -> Any:
 
 
 def shaded(value: float, digits: int = 0) -> dict[str, Any]:
-    return {"_text": f"{value:.{digits}f}", "_dark": value > 62}
+    return {"_text": f"{value:.{digits}f}", "_dark": value > 56}

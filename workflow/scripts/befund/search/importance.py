@@ -1,11 +1,13 @@
 """Which settings mattered in a finished search."""
 
+import warnings
 from typing import Any
 
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution
 
 FEWEST_TRIALS = 8
+TREES = 16
 
 
 def importances(search: dict[str, Any]) -> dict[str, float]:
@@ -32,6 +34,8 @@ def importances(search: dict[str, Any]) -> dict[str, float]:
         )
         for trial in trials
     )
-    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
-    shares = optuna.importance.get_param_importances(study, evaluator=evaluator)
+    # The default, PED-ANOVA, credits any setting on which TPE happens to have settled.
+    evaluator = optuna.importance.FanovaImportanceEvaluator(n_trees=TREES, seed=0)
+    with warnings.catch_warnings(action="ignore"):  # Of trees whose trials score alike.
+        shares = optuna.importance.get_param_importances(study, evaluator=evaluator)
     return {name: shares[name] for name in space}

@@ -10,7 +10,7 @@ from typing import ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from befund.corpus.options import ReadOptions
-from befund.study.config import Labels, Space, Split
+from befund.study.config import Config, Labels, Space, Split
 from befund.study.settings import FEATURE_EXTRACTION, Device, Method, Settings
 
 FORMAT = 1  # Of the JSON files that jobs write.
@@ -222,3 +222,8 @@ class EvaluateJob(Job):
     @property
     def output(self) -> Path:
         return self.folder / "scores.json"
+
+
+class ReportJob(BaseModel):
+    config: Config
+    stamp: Path  # As Snakemake expects it, even if a figure's code has been edited since.

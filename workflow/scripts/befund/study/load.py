@@ -39,9 +39,11 @@ def read_yaml(path: Path) -> dict[str, Any]:
         _check_size(content)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
-        cause = (
-            "a tab stands where YAML needs spaces" if "'\\t'" in error.problem else error.problem
-        )
+        cause = error.problem
+        if "'\\t'" in cause:
+            cause = "a tab stands where YAML needs spaces"
+        elif "\u00a0" in read_text(path):
+            cause += "; the file holds no-break spaces, which YAML does not take for spaces"
         raise BefundError(f"{path}, line {line}: not valid YAML: {cause}") from None
     except RecursionError:
         raise BefundError(f"{path}: nested more than {MAX_NESTING} deep") from None

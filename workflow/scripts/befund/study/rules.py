@@ -9,7 +9,7 @@ from typing import Any
 
 from befund.errors import BefundError
 from befund.files import read_json
-from befund.study.jobs import Job
+from befund.study.jobs import Job, ReportJob
 from befund.study.load import load_config
 from befund.study.plan import Plan
 from befund.study.resources import Needs
@@ -38,6 +38,11 @@ def explain_failure(plan: Plan) -> str:
     return "\n".join([*failures(plan), advice])
 
 
+def report_description(plan: Plan) -> str:
+    job = ReportJob(config=plan.config, stamp=plan.report_stamp)
+    return job.model_dump_json(exclude_defaults=True)
+
+
 def captions(plan: Plan) -> dict[str, str]:
     """For Snakemake's own report, by the name of each table and figure."""
     file = plan.report_stamp / "captions.json"
@@ -56,16 +61,22 @@ class Jobs:
 
     def _job(self, wildcards: Any) -> Any:
         trials = wildcards.get("trials")
-        return self._jobs[(wildcards.key, int(trials)) if trials else wildcards.key]
+        key = (wildcards.key, int(trials)) if trials else wildcards.key
+        if key not in self._jobs:  # A Slurm job plans anew when it starts.
+            sys.exit(f"error: the config or a corpus has changed, and no longer asks for {key}")
+        return self._jobs[key]
 
     def inputs(self, mark: Callable[[str], str]) -> Callable[[Any], list[str]]:
-        return lambda wildcards: [mark(str(path)) for path in self._job(wildcards).inputs]
+        """A finished job asks for no deleted input, which would get it queued again."""
 
-    def description(self, wildcards: Any, output: Any) -> str:
-        """Snakemake does not watch a parameter that takes `output`.
+        def files(wildcards: Any) -> list[str]:
+            job = self._job(wildcards)
+            finished = job.output.exists()
+            return [mark(str(path)) for path in job.inputs if not finished or path.exists()]
 
-        A job's name covers all that matters, so another device or path must not run it again.
-        """
+        return files
+
+    def description(self, wildcards: Any) -> str:
         return str(self._job(wildcards).model_dump_json(exclude_defaults=True))
 
     def memory_mb(self, wildcards: Any, input: Any) -> int:

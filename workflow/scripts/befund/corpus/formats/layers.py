@@ -25,7 +25,7 @@ def choose_labels(documents: list[Document], options: ReadOptions) -> None:
         name
         for entity in entities
         for name, value in (entity.features or {}).items()
-        if options.feature or value not in ("true", "false")
+        if options.feature or value.lower() not in ("true", "false")
     }
     feature = _pick("feature", options.feature, features)
     for entity in entities:

@@ -65,7 +65,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Document]:
 
 
 def _parse(text: str) -> tuple[list[Layer], list[Block]]:
-    lines = re.split(r"\r?\n", text)
+    lines = re.split(r"\r?\n|\r", text)
     if not text.lstrip().startswith("#FORMAT=WebAnno TSV 3"):
         raise BefundError("line 1: WebAnno TSV begins with `#FORMAT=WebAnno TSV 3`")
     layers: list[Layer] = []

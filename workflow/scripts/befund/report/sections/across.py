@@ -163,13 +163,21 @@ def _heat_map(matrix: Matrix) -> Any:
 
 def _drops(drops: list[Row]) -> Any:
     base = chart(
-        {"tested on": row["tested on"], "system": row["system"], "corpus": kind, "F1": 100 * row[kind]}
+        {
+            "tested on": row["tested on"],
+            "system": row["system"],
+            "corpus": kind,
+            "F1": 100 * row[kind],
+        }
         for row in drops
         for kind in ("seen", "unseen")
     ).encode(x=f1_scale(alt.X, "F1"), y=listed(alt.Y, "tested on"))
     line = base.mark_line(color=GREYS[2]).encode(detail="tested on:N")
     ends = base.mark_point(size=70, filled=True, opacity=1, color=GREYS[0])
-    return stacked((line + ends.encode(shape=alt.Shape("corpus:N", title=None))).properties(width=420), "system")
+    return stacked(
+        (line + ends.encode(shape=alt.Shape("corpus:N", title=None))).properties(width=420),
+        "system",
+    )
 
 
 def _gains(matrix: Matrix) -> Iterator[Row]:

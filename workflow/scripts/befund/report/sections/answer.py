@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from befund.report import comparisons
 from befund.report.arena import Arena
-from befund.report.items import Item, Table, Text, counted
+from befund.report.items import Item, Table, Text, counted, joined
 from befund.report.results import Results
 from befund.report.sections.generalisation import copied_sentences
 from befund.report.sections.searches import edges
 
 NOTABLE_COPIES = 0.05
+NOTABLE_IMPORTANCE = 0.1
 SHOWN_WARNINGS = 8
 
 
@@ -45,16 +46,20 @@ def _answer(arena: Arena) -> str:
     }
     found = [phrase.format(verdicts[key]) for key, phrase in phrases.items() if verdicts[key]]
     others = counted(verdicts.total(), "other system")
-    return f"{text} Compared with {others}, it is {', '.join(found)}." if found else text
+    return f"{text} Compared with {others}, it is {joined(found)}." if found else text
 
 
 def _warnings(results: Results) -> Iterator[str]:
     if missing := len(results.plan.runs) - len(results.finished):
         yield f"Incomplete: {missing} of {len(results.plan.runs)} final runs are missing."
-    if on_edge := sum(bool(edges(search)) for _, search in results.searches):
+    on_edge = sum(
+        any(search["importances"].get(name, 1) >= NOTABLE_IMPORTANCE for name in edges(search))
+        for _, search in results.searches
+    )
+    if on_edge:
         yield (
-            f"In {on_edge} of {counted(len(results.searches), 'search', 'searches')}, the best "
-            "trial lies on the edge of a range; a wider one may find better. See Searches."
+            f"In {on_edge} of {counted(len(results.searches), 'search', 'searches')}, a setting "
+            "that matters is best at the edge of its range. A wider one may do better."
         )
     for arena in results.arenas:
         for system in arena.systems:

@@ -14,7 +14,7 @@ from befund.report.arena import Arena, Run, System, choose
 from befund.report.items import Figure, Item, Table, percent
 from befund.report.results import Results
 from befund.report.sections.labels import shown_labels
-from befund.report.style import heat_map, panels
+from befund.report.style import heat_map, side_by_side
 
 MOST_LABELS_AS_TAGS = 6
 
@@ -150,14 +150,16 @@ def _confusion(results: Results, arena: Arena, systems: list[System]) -> Figure:
         row["_dark"] = row["tokens"] > max(2, most**0.65)
     scale = alt.Scale(type="symlog", range=["#f7f7f7", "#0b4d94"])
     colour = alt.Color("tokens:Q", scale=scale, legend=None)
-    grid = heat_map(
-        rows, ("predicted", "Predicted"), ("gold", "Gold"), colour, 34 if as_tags else 22
-    )
+    axes, cell = (("predicted", "Predicted"), ("gold", "Gold")), 34 if as_tags else 22
+    grids = {
+        s.name: heat_map([row for row in rows if row["system"] == s.name], *axes, colour, cell)
+        for s in systems
+    }
     return Figure(
         *results.named(arena, "confusion", f"Confusion of {'tags' if as_tags else 'labels'}"),
         "Tokens in the test sentences that hold an error, on a logarithmic colour scale. The top "
         "row has spurious tokens, the left column missed ones. Best seed on validation data.",
-        panels(grid, "system", 2 if as_tags else 1),
+        side_by_side(grids, 2 if as_tags else 1),
     )
 
 

@@ -117,7 +117,8 @@ def _overlap(results: Results, view: Arena) -> Iterator[Row]:
     sources = {
         name: c.folds[0].data[name]
         for c in results.conditions
-        if (c.alignment, len(c.folds)) == (view.alignment, len(view.datasets)) and view.corpus in c.tests
+        if (c.alignment, len(c.folds)) == (view.alignment, len(view.datasets))
+        and view.corpus in c.tests
         for name in c.train
     }
     for name, data in sources.items():

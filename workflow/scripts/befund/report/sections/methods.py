@@ -1,10 +1,10 @@
 """A methods paragraph, filled in from the records of what ran."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from befund.corpus.sentence import PARTS
-from befund.report.items import Item, Table, Text, counted
+from befund.report.items import Item, Table, Text, counted, joined, spoken
 from befund.report.results import Results
 from befund.scoring.uncertainty import RESAMPLES
 from befund.study.settings import FEATURE_EXTRACTION, FINE_TUNING
@@ -24,7 +24,7 @@ def items(results: Results) -> Iterator[Item]:
     if not runs:
         return
     records = [record for _, _, record in runs]
-    models = _joined(
+    models = joined(
         f"{c.model} ({_checkpoint(job.model.local, record, job.model.revision)})"
         for c, job, record in runs
     )
@@ -35,14 +35,14 @@ def items(results: Results) -> Iterator[Item]:
         "We used AdamW with a linear schedule and gradients clipped to norm 1, and tested each "
         "run at its best epoch on validation data. The table below has the settings and seeds."
     )
-    units = _joined((arena.unit for arena in results.arenas), "or")
+    units = joined((arena.unit for arena in results.arenas), "or")
     scoring = (
         "We report entity-level micro F1, which seqeval confirmed for every run. Intervals and "
         f"paired tests add the variance of {RESAMPLES:,} bootstrap resamples of the test {units} "
         "to that between seeds, and use Student's t with Satterthwaite's degrees of freedom. "
         "p-values are corrected by Holm's method."
     )
-    versions = _joined(
+    versions = joined(
         f"{name} {' and '.join(sorted({r['versions'][name] for r in records}))}"
         for name in records[0]["versions"]
         if name != "training"
@@ -50,7 +50,7 @@ def items(results: Results) -> Iterator[Item]:
     passes = [
         results.record(e.result) for e in results.plan.encodings.values() if e.result.exists()
     ]
-    devices = _joined(
+    devices = joined(
         f"{r['device']['name']} ({r['device']['precision']})" for r in records + passes
     )
     machine = f"The {counted(len(results.finished), 'final run')} used {versions}, on {devices}."
@@ -60,7 +60,7 @@ def items(results: Results) -> Iterator[Item]:
     rows: dict[object, dict[str, Any]] = {}
     for c, _, record in runs:
         names = {"train": results.trained_on(c), "model": c.model, "setup": results.setup(c)}
-        settings = {name.replace("_", " "): value for name, value in record["settings"].items()}
+        settings = {spoken(name): value for name, value in record["settings"].items()}
         row = rows.setdefault(
             (c, *settings.values()), names | settings | {"seeds": "", "best epochs": ""}
         )
@@ -74,11 +74,6 @@ def items(results: Results) -> Iterator[Item]:
     )
 
 
-def _joined(names: Iterable[str], word: str = "and") -> str:
-    *others, last = list(dict.fromkeys(names)) or ["none"]
-    return f"{', '.join(others)} {word} {last}" if others else last
-
-
 def _checkpoint(local: bool, record: dict[str, Any], files: str) -> str:
     if local:  # Its path may hold a user's name.
         return f"a local checkpoint, hash {files}"
@@ -90,7 +85,7 @@ def _data(results: Results) -> str:
     for view in results.views.values():
         data = view.datasets[0]
         record = results.record(data.output)
-        sizes = _joined(f"{record[p]['sentences']:,} {p}" for p in PARTS if record[p]["sentences"])
+        sizes = joined(f"{record[p]['sentences']:,} {p}" for p in PARTS if record[p]["sentences"])
         sentences.append(
             f"The corpus {view.name} (hash {data.corpus.key}) was {record['how']}, giving {sizes} "
             f"sentences{' in the first fold' * bool(data.fold)} (hash {data.key})."
@@ -101,8 +96,8 @@ def _data(results: Results) -> str:
 def _searches(results: Results) -> str:
     described = []
     for names, search in results.searches:
-        ranges = _joined(
-            f"{name.replace('_', ' ')} {r['low']:g} to {r['high']:g}"
+        ranges = joined(
+            f"{spoken(name)} {r['low']:g} to {r['high']:g}"
             + (
                 " on a log scale"
                 if r["log"]

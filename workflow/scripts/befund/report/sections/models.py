@@ -109,7 +109,7 @@ def _scores(system: System) -> dict[str, Any]:
         {"validation F1": system.validation_f1}
         | {name: system.mean(ALL_LABELS, name) for name in ("precision", "recall")}
         | {"F1": system.f1, "SD": stdev(f1) if len(f1) > 1 else None}
-        | {"F1 by seed": " / ".join(f"{100 * value:.1f}" for value in f1), "flag": system.flag}
+        | {"F1 by seed": " / ".join(f"{100 * value:.1f}" for value in f1)}
     )
 
 

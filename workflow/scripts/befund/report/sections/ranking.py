@@ -82,12 +82,11 @@ def _table(results: Results, arena: Arena, ranked: list[System]) -> Table:
             arena.row(system)
             | {"validation F1": system.validation_f1, "F1": f1, "low": low, "high": high}
             | against.get(system, unopposed)
-            | {"flag": system.flag}
         )
     return Table(
         *results.named(arena, "ranking", "Each system against the chosen one"),
         "The chosen system has the best validation F1, so test data has no say in it. Low to high "
-        "is the 95 % interval of test F1, from and to that of the difference. The verdict rests "
+        "is the 95 % interval of test F1, and likewise for the difference. The verdict rests "
         "on p, which is corrected by Holm's method for this table. Undecided does not mean equal.",
         rows,
         percent("validation F1", "F1", "low", "high") | comparisons.FORMATS,

@@ -1,14 +1,13 @@
 """The searches: their course, their best settings, and which settings mattered."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
 import altair as alt
 
-from befund.report.items import Figure, Item, Table, percent
+from befund.report.items import Figure, Item, Table, percent, spoken
 from befund.report.results import Results
 from befund.report.style import (
     chart,
@@ -20,7 +19,6 @@ from befund.report.style import (
     shaded,
     share_colour,
 )
-from befund.search.importance import importances
 from befund.study.naming import slug
 
 EDGE = 0.05  # Of a range without steps, this share at each end is its edge.
@@ -31,6 +29,7 @@ NATURAL_LIMITS = {
     ("epochs", 1),
     ("batch_size", 1),
 }
+CROSS = "M-1-.6L-.6-1 0-.4.6-1 1-.6.4 0 1 .6.6 1 0 .4-.6 1-1 .6-.4 0Z"
 
 Search = tuple[dict[str, str], dict[str, Any]]
 
@@ -45,10 +44,10 @@ def items(results: Results) -> Iterator[Item]:
         "At an edge of its range, a better value may lie outside.",
         [
             names
-            | {_spoken(name): value for name, value in search["settings"].items()}
+            | {spoken(name): value for name, value in search["settings"].items()}
             | {"validation F1": search["validation_f1"], "trials": len(search["trials"])}
             | {fate: sum(t[fate] for t in search["trials"]) for fate in ("pruned", "diverged")}
-            | {"flag": "; ".join(edges(search))}
+            | {"at the edge": ", ".join(f"{spoken(n)} ({end})" for n, end in edges(search).items())}
             for names, search in results.searches
         ],
         percent("validation F1"),
@@ -79,27 +78,22 @@ def items(results: Results) -> Iterator[Item]:
     )
 
 
-def edges(search: dict[str, Any]) -> list[str]:
-    """Ranges of two values, and ends that nothing can pass, do not count."""
-    found = []
+def edges(search: dict[str, Any]) -> dict[str, str]:
+    """The settings whose best value lies at the `low` or the `high` end of their range.
+
+    Ranges of two values, and ends that nothing can pass, do not count.
+    """
+    found = {}
     for name, bounds in _searched(search).items():
-        whole = name in ("epochs", "batch_size")
-        step = bounds.get("step") or (1 if whole else 0)
-        place = _place(search["settings"][name], bounds)
-        for end, distance in (("low", place), ("high", 1 - place)):
-            near = distance < (
-                1e-9 if step and bounds["high"] - bounds["low"] < step / EDGE else EDGE
-            )
-            # Even steps over several orders of magnitude: the lowest twentieth holds most of them.
-            near &= (
-                end == "high" or bounds["low"] <= 0 or search["settings"][name] < 2 * bounds["low"]
-            )
-            if (
-                near
-                and bounds["high"] - bounds["low"] > step
-                and (name, bounds[end]) not in NATURAL_LIMITS
-            ):
-                found.append(f"{_spoken(name)} at the {end} edge")
+        value, span = search["settings"][name], bounds["high"] - bounds["low"]
+        step = bounds.get("step") or (1 if name in ("epochs", "batch_size") else 0)
+        reach = 1e-9 if step > EDGE * span else EDGE
+        place = _place(value, bounds)
+        # In even steps over several orders of magnitude, the lowest twentieth holds most of them.
+        low = place < reach and (bounds["low"] <= 0 or value < 2 * bounds["low"])
+        end = "low" if low else "high" if place > 1 - reach else None
+        if end and span > step and (name, bounds[end]) not in NATURAL_LIMITS:
+            found[name] = end
     return found
 
 
@@ -115,27 +109,21 @@ def _place(value: float, bounds: dict[str, Any]) -> float:
     return (value - low) / (high - low)
 
 
-def _spoken(name: str) -> str:
-    return name.replace("_", " ").replace("warmup", "warm-up")
+def _logarithmic(bounds: dict[str, Any]) -> bool:
+    """Whether to draw the range so."""
+    return bool(bounds["log"] or bounds["high"] > 100 * bounds["low"] > 0)
 
 
 def _trial(trial: dict[str, Any]) -> dict[str, Any]:
     fate = "diverged" if trial["diverged"] else "pruned" if trial["pruned"] else "complete"
-    settings = {_spoken(name): value for name, value in trial["settings"].items()}
+    settings = {spoken(name): value for name, value in trial["settings"].items()}
     return {"trial": trial["trial"], **settings, "F1": 100 * trial["validation_f1"], "state": fate}
 
 
 def _dots(base: Any) -> Any:
-    whole = alt.condition("datum.state == 'complete'", alt.value(1), alt.value(0))
-    return base.mark_point(size=18, filled=True, strokeWidth=0.8).encode(
-        y=f1_scale(alt.Y, "F1", "Validation F1"), fillOpacity=whole
-    )
-
-
-def _coloured(results: Results, rows: list[dict[str, Any]], *, legend: bool) -> Any:
-    colour = model_colour(results, legend=legend)
-    return chart(rows).encode(
-        color=colour, stroke=alt.Stroke(**colour.to_dict() | {"legend": None})
+    shape = alt.condition("datum.state == 'complete'", alt.value("circle"), alt.value(CROSS))
+    return base.mark_point(size=22, filled=True).encode(
+        y=f1_scale(alt.Y, "F1", "Validation F1"), shape=shape
     )
 
 
@@ -151,12 +139,12 @@ def _history(results: Results, groups: dict[str, list[Search]]) -> Figure:
         )
     ]
     x = alt.X("trial:Q", title="Trial", axis=alt.Axis(tickMinStep=1), scale=alt.Scale(nice=False))
-    base = _coloured(results, rows, legend=True).encode(x=x)
+    base = chart(rows).encode(color=model_colour(results)).encode(x=x)
     line = base.mark_line(interpolate="step-after", strokeWidth=1.5).encode(y="_best:Q")
     return Figure(
         "search_history",
         "Search history",
-        "A dot is one trial, hollow if it was stopped early, and a line the best so far. "
+        "A dot is one trial, a cross if it was stopped early, and a line the best so far. "
         "Trial 1 has the default settings, or the nearest in the space.",
         panels(
             (_dots(base) + line).properties(width=250, height=190), "_search", 3, y="independent"
@@ -165,20 +153,19 @@ def _history(results: Results, groups: dict[str, list[Search]]) -> Figure:
 
 
 def _importances(groups: dict[str, list[Search]]) -> Iterator[Figure]:
-    with warnings.catch_warnings(action="ignore"):  # Optuna's, on trials that score alike.
-        rows: list[Any] = [
-            {"search": f"{names['model']}, {title}", "setting": _spoken(name)}
-            | {"importance": 100 * share, **shaded(100 * share)}
-            for title, searches in groups.items()
-            for names, search in searches
-            for name, share in importances(search).items()
-        ]
+    rows: list[Any] = [
+        {"search": f"{names['model']}, {title}", "setting": spoken(name)}
+        | {"importance": 100 * share, **shaded(100 * share)}
+        for title, searches in groups.items()
+        for names, search in searches
+        for name, share in search["importances"].items()
+    ]
     if rows:
         yield Figure(
             "search_importance",
             "Importance of each setting",
-            "How much the best quarter of a search's trials differs from all of them in each "
-            "setting (PED-ANOVA), in percent of the row. From a few dozen trials this is rough.",
+            "Each setting's share, in percent, of the variance in validation F1 that single "
+            "settings explain (fANOVA). From a few dozen trials this is rough.",
             heat_map(
                 rows, ("setting", None), ("search", None), share_colour("importance", "%"), 46
             ),
@@ -187,17 +174,16 @@ def _importances(groups: dict[str, list[Search]]) -> Iterator[Figure]:
 
 def _slices(results: Results, name: str, title: str, searches: list[Search]) -> Figure:
     rows = [{"model": names["model"], **_trial(t)} for names, s in searches for t in s["trials"]]
-    dots = _dots(_coloured(results, rows, legend=True)).properties(width=150, height=170)
+    dots = _dots(chart(rows).encode(color=model_colour(results))).properties(width=150, height=170)
     slices: list[Any] = []
     for setting, bounds in (_searched(searches[0][1]) or searches[0][1]["space"]).items():
-        wide = bounds["log"] or bounds["high"] > 100 * bounds["low"] > 0
         domain = [bounds["low"], bounds["high"]]
-        scale = alt.Scale(type="log" if wide else "linear", domain=domain, nice=False, padding=8)
-        axis = alt.Axis(
-            format="~e" if setting == "learning_rate" else "~g", tickCount=3, grid=False
+        scale = alt.Scale(
+            type="log" if _logarithmic(bounds) else "linear", domain=domain, nice=False, padding=8
         )
+        axis = alt.Axis(format="~e" if setting == "learning_rate" else "", tickCount=3, grid=False)
         x = alt.X(
-            f"{_spoken(setting)}:Q", title=_spoken(setting).capitalize(), scale=scale, axis=axis
+            f"{spoken(setting)}:Q", title=spoken(setting).capitalize(), scale=scale, axis=axis
         )
         slices.append(
             dots.encode(x=x, **{"y": f1_scale(alt.Y, "F1").title(None)} if slices else {})
@@ -205,7 +191,7 @@ def _slices(results: Results, name: str, title: str, searches: list[Search]) -> 
     return Figure(
         f"search_slices-{name}",
         f"Validation F1 by setting: {title}",
-        "A dot is one trial, hollow if it was stopped early. An axis spans the searched range.",
+        "A dot is one trial, a cross if it was stopped early. An axis spans the searched range.",
         alt.hconcat(*slices, spacing=8).resolve_scale(y="shared"),
     )
 
@@ -214,13 +200,18 @@ def _parallel(name: str, title: str, searches: list[Search]) -> Figure:
     rows = []
     for names, search in searches:
         scores = [100 * trial["validation_f1"] for trial in search["trials"]]
-        axes = {_spoken(setting): bounds for setting, bounds in _searched(search).items()}
+        axes = {spoken(setting): bounds for setting, bounds in _searched(search).items()}
         axes["F1"] = {"low": min(scores), "high": max(scores) + 1e-9, "log": False}
         ranked = sorted(map(_trial, search["trials"]), key=lambda trial: trial["F1"])
         for rank, trial in enumerate(ranked, 1):
             rows += [
                 {"model": names["model"], **trial, "_axis": axis, "_rank": rank / len(ranked)}
-                | {"_place": _place(trial[axis], bounds), "_ends": rank == 1}
+                | {
+                    "_place": _place(
+                        trial[axis], bounds | {"log": axis != "F1" and _logarithmic(bounds)}
+                    ),
+                    "_ends": rank == 1,
+                }
                 | {f"_{end}": f"{bounds[end]:.3g}" for end in ("low", "high")}
                 for axis, bounds in axes.items()
             ]
@@ -245,6 +236,7 @@ def _parallel(name: str, title: str, searches: list[Search]) -> Figure:
     return Figure(
         f"search_parallel-{name}",
         f"Parallel coordinates: {title}",
-        "A line is one trial: the darker, the higher its rank in validation F1.",
-        panels(figure, "model", 3),
+        "A line is one trial: the darker, the higher its rank in validation F1. "
+        "Axes are scaled as in the figure above.",
+        panels(figure, "model", 3, x="independent"),
     )

@@ -18,13 +18,22 @@ def items(results: Results) -> Iterator[Item]:
     several = len({results.trained_on(condition) for condition in results.conditions}) > 1
     curves = [
         {"model": c.model, "setup": f"{results.trained_on(c)}: " * several + results.setup(c)}
-        | {"seed": job.seed, "_run": job.key, "epoch": epoch["epoch"], "loss": epoch["loss"]}
+        | {
+            "seed": job.seed,
+            "_run": job.key,
+            "epoch": epoch["epoch"],
+            "loss": max(epoch["loss"], 1e-5),
+        }
         | {"F1": 100 * epoch["validation_f1"]}
         for c, _, job in results.finished_runs(results.conditions)
         for epoch in results.record(job.result)["curve"]
     ]
     if curves:
-        loss = alt.Y("loss:Q", title="Training loss", scale=alt.Scale(type="symlog", constant=0.01))
+        loss = alt.Y(
+            "loss:Q",
+            title="Training loss (log scale)",
+            scale=alt.Scale(type="log", nice=False, padding=6),
+        )
         yield _curves(
             results, curves, "curves", "Validation F1", f1_scale(alt.Y, "F1", "Validation F1")
         )
@@ -33,7 +42,7 @@ def items(results: Results) -> Iterator[Item]:
             curves,
             "loss",
             "Training loss",
-            loss.axis(values=[0, 0.01, 0.03, 0.1, 0.3, 1, 3], format="~g"),
+            loss,
         )
     costs = []
     for arena in results.arenas:
@@ -57,7 +66,15 @@ def _curves(results: Results, rows: list[dict[str, Any]], name: str, what: str, 
         chart(rows)
         .mark_line(strokeWidth=1, point=alt.OverlayMarkDef(size=10))
         .encode(
-            x=x.axis(tickMinStep=1, format="d"), y=y, color=model_colour(results), detail="_run:N"
+            x=x.axis(
+                labelExpr="datum.value % 1 ? '' : datum.value",
+                ticks=False,
+                grid=False,
+                labelPadding=5,
+            ),
+            y=y,
+            color=model_colour(results),
+            detail="_run:N",
         )
     )
     return Figure(
@@ -82,7 +99,7 @@ def _cost(results: Results, system: System) -> dict[str, Any]:
     }
     minutes = {name: value / 60 or None for name, value in seconds.items()}
     device = ", ".join(sorted({record["device"]["type"].upper() for record in records}))
-    return minutes | {"total": sum(seconds.values()) / 60, "trained on": device, "F1": system.f1}
+    return minutes | {"total": sum(seconds.values()) / 60, "device": device, "F1": system.f1}
 
 
 def _compute(results: Results, arena: Arena, costs: dict[System, dict[str, Any]]) -> Figure:
