@@ -11,7 +11,7 @@ demo: .venv/.installed
 install: .venv/.installed
 
 test: .venv/.installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
 lint: .venv/.installed
 	$(BIN)/ruff check .

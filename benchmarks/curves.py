@@ -8,36 +8,29 @@ from pathlib import Path
 from befund.study.settings import Settings
 from benchmarks import workloads
 
-FOLDER = Path(__file__).parent / "curves"
+FILE = Path(__file__).with_suffix(".jsonl")
 GRID = {
     "learning_rate": [2e-5, 5e-5, 1.25e-4, 3.125e-4, 7.8125e-4],
     "epochs": [2, 4, 6, 8],
     "batch_size": [16, 48],
 }
-TABLES = {  # Model, corpus, and sentences for training and validation.
-    "minilm-gptnermed": ("MiniLM", "GPTNERMED", 288, 240),
-    "distilbert-bronco-like": ("DistilBERT", "BRONCO-like", 240, 240),
-}
 
 
-def load(name):
-    path = FOLDER / f"{name}.jsonl"
-    rows = map(json.loads, path.read_text().splitlines() if path.exists() else [])
+def load():
+    rows = map(json.loads, FILE.read_text().splitlines() if FILE.exists() else [])
     return {tuple(row[setting] for setting in GRID): row for row in rows}
 
 
-def record(name, data):
+def record(data):
     from befund.training.device import choose_hardware
     from befund.training.loop import train
     from befund.training.transformer import TransformerTagger
 
-    model, corpus, *sizes = TABLES[name]
-    parts = workloads.divide(workloads.corpus(data, corpus), (*sizes, 1))
-    tagger = TransformerTagger(workloads.checkpoint(model), parts, choose_hardware("auto"))
+    parts = workloads.divide(workloads.corpus(data, "GPTNERMED"), (288, 240, 1))
+    tagger = TransformerTagger(workloads.checkpoint("MiniLM"), parts, choose_hardware("auto"))
     pretrained = tagger.snapshot()
-    FOLDER.mkdir(exist_ok=True)
     for point in product(*GRID.values()):
-        if point not in load(name):
+        if point not in load():
             settings = Settings(**dict(zip(GRID, point, strict=True)))
             tagger.restore(pretrained)
             curve = list(train(tagger, settings, seed=0))
@@ -46,5 +39,5 @@ def record(name, data):
                 "loss": [round(epoch.loss, 4) for epoch in curve],
                 "validation_f1": [round(epoch.validation_f1, 4) for epoch in curve],
             }
-            with (FOLDER / f"{name}.jsonl").open("a") as file:
+            with FILE.open("a") as file:
                 file.write(json.dumps(line) + "\n")

@@ -4,7 +4,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import slurm
 import tiny
+
+# Tests run side by side, and idle threads that spin would starve the others.
+os.environ |= {"OMP_NUM_THREADS": "1", "OMP_WAIT_POLICY": "passive"}
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
@@ -28,6 +32,14 @@ def reference():
     if not os.environ.get("BEFUND_REFERENCE_DATA"):
         pytest.skip("BEFUND_REFERENCE_DATA does not name a folder of public corpora")
     return Path(os.environ["BEFUND_REFERENCE_DATA"])
+
+
+@pytest.fixture
+def cluster():
+    if reason := slurm.why_unavailable():
+        pytest.skip(reason)
+    with slurm.cluster() as env:
+        yield env
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Feeds damaged files to the parsers. Nothing may come out but a result or a located error.
 
-`python tests/fuzz.py SECONDS [NAME...]` gives each parser that long.
+`python tests/fuzz.py SECONDS [NAME...]` gives each parser that much processor time.
 """
 
 import json
@@ -11,6 +11,7 @@ import re
 import sys
 import tempfile
 import time
+import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -142,13 +143,14 @@ def attempt(name, seed, folder):
 
 if __name__ == "__main__":
     logging.disable()
+    warnings.simplefilter("ignore")
     failures = {}
     for target in sys.argv[2:] or TARGETS:
-        outcomes, end = Counter(), time.monotonic() + float(sys.argv[1])
+        outcomes, end = Counter(), time.process_time() + float(sys.argv[1])
         with tempfile.TemporaryDirectory(
             dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None
         ) as scratch:
-            while time.monotonic() < end:
+            while time.process_time() < end:
                 seed = outcomes.total()
                 try:
                     outcomes[attempt(target, seed, Path(scratch))] += 1

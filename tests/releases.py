@@ -206,3 +206,15 @@ def all_four(data):
     all_json(data / "GraSCCo/fine", [f"Brief{number}" for number in range(7)], 40)
     cardio(data / "CARDIODE")
     return data
+
+
+def mentions(sentences):
+    return [(" ".join(s.tokens[a:b]), label) for s in sentences for a, b, label in s.spans]
+
+
+def annotated(corpus):
+    return [
+        (" ".join(d.text[a:b] for a, b in e.pieces), e.label)
+        for d in corpus.documents()
+        for e in d.entities
+    ]

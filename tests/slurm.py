@@ -42,7 +42,7 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 MinJobAge=86400
 GresTypes=gpu
-NodeName=DEFAULT CPUs=4 RealMemory=16000
+NodeName=DEFAULT CPUs=2 RealMemory=16000
 NodeName=plain NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]}
 NodeName=fast NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} Gres=gpu:2
 PartitionName=batch Nodes=fast Default=YES

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from befund.errors import BefundError
+from befund.search.pruning import Course, hopeless
 from befund.search.tpe import search
 from befund.study.config import SPACES, Space
 from befund.study.jobs import SearchJob
@@ -85,3 +86,36 @@ def test_diverged_trials_are_recorded_and_the_search_goes_on(tmp_path):
     assert result["settings"]["learning_rate"] <= 6e-5
     with pytest.raises(BefundError, match="every trial diverged"):
         search(job(tmp_path / "b", 3), unstable(0))
+
+
+def annealed(epochs, top):
+    """Most of the gain comes late in the schedule, however long it is."""
+    return [top * (epoch / epochs) ** 2 for epoch in range(1, epochs + 1)]
+
+
+def early(epochs, top):
+    """The gain follows the number of steps."""
+    return [top * (1 - 0.5**epoch) for epoch in range(1, epochs + 1)]
+
+
+@pytest.mark.parametrize("shape", [annealed, early])
+@pytest.mark.parametrize(("own", "theirs"), [(10, 2), (10, 3), (3, 10), (4, 4)])
+def test_pruning_favours_no_length_of_schedule(shape, own, theirs):
+    others = [Course(theirs, shape(theirs, top)) for top in (0.78, 0.79, 0.8)]
+
+    def stopped(top):
+        return any(
+            hopeless(Course(own, shape(own, top)[:done]), others) for done in range(1, own + 1)
+        )
+
+    assert not stopped(0.81)
+    assert stopped(0.3)
+
+
+def test_pruning_saves_epochs_keeps_the_peak_and_can_be_switched_off(tmp_path):
+    pruned, whole = (search(job(tmp_path / str(on), 25, pruning=on), hill) for on in (True, False))
+    epochs = [sum(len(trial["curve"]) for trial in found["trials"]) for found in (pruned, whole)]
+    assert epochs[0] < 0.7 * epochs[1]
+    assert epochs[1] == sum(trial["settings"]["epochs"] for trial in whole["trials"])
+    assert pruned["validation_f1"] == pytest.approx(whole["validation_f1"], abs=0.01)
+    assert len(pruned["curve"]) == pruned["settings"]["epochs"]

@@ -154,6 +154,13 @@ def study(folder, models, **more):
     return folder
 
 
+def default_study(folder, checkpoint, **more):
+    """As the default config, so that the command is the one that users type."""
+    study(folder, {"tiny": checkpoint}, **more)
+    shutil.move(folder / "study.yaml", folder / "config/config.yaml")
+    return folder
+
+
 def experiment(**more):
     settings = {"learning_rate": 3e-3, "epochs": 5, "batch_size": 8}
     return {"tuning": ["default", "quick"], "seeds": [1], "settings": settings} | more
