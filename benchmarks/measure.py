@@ -27,7 +27,8 @@ class Cost:
 
 
 def run(command, cwd=None):
-    paths = os.pathsep.join(map(str, [ROOT, ROOT / "workflow/scripts"]))
+    roots = [ROOT, ROOT / "workflow/scripts", *filter(None, [os.environ.get("PYTHONPATH")])]
+    paths = os.pathsep.join(map(str, roots))
     env = os.environ | {"PYTHONPATH": paths, "HF_HUB_OFFLINE": "1"}
     launcher = [sys.executable, "-I", "-S", "-c", LAUNCHER]
     with tempfile.TemporaryFile("w+") as log:

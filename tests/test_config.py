@@ -60,6 +60,7 @@ def plan(tmp_path, monkeypatch):
             + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),
             "aliases",
         ),
+        (BASE + "results: a$b", "cannot safely take the '$' in a$b"),
         (BASE + "#" * 10**5, "larger than the limit"),
         (BASE.replace("deepset/", "/no/such/"), "no such folder"),
         ("", "should hold `key: value` lines"),

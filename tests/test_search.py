@@ -99,8 +99,8 @@ def early(epochs, top):
 
 
 @pytest.mark.parametrize("shape", [annealed, early])
-@pytest.mark.parametrize(("own", "theirs"), [(10, 2), (10, 3), (3, 10), (4, 4)])
-def test_pruning_favours_no_length_of_schedule(shape, own, theirs):
+@pytest.mark.parametrize(("own", "theirs"), [(10, 2), (10, 3), (4, 4), (7, 4)])
+def test_pruning_stops_a_bad_trial_and_never_a_winner_for_its_longer_schedule(shape, own, theirs):
     others = [Course(theirs, shape(theirs, top)) for top in (0.78, 0.79, 0.8)]
 
     def stopped(top):
@@ -108,7 +108,7 @@ def test_pruning_favours_no_length_of_schedule(shape, own, theirs):
             hopeless(Course(own, shape(own, top)[:done]), others) for done in range(1, own + 1)
         )
 
-    assert not stopped(0.81)
+    assert not stopped(0.81 / shape(own, 1)[-1])
     assert stopped(0.3)
 
 

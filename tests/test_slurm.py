@@ -26,10 +26,14 @@ def by_rule(cluster):
 
 def test_a_study_reaches_its_report_with_the_profile_as_shipped(cluster, tmp_path, checkpoint):
     folder = tiny.default_study(
-        tmp_path / "study", checkpoint(), experiments=EXPERIMENTS, device="cpu"
+        tmp_path / "meine Studie ä",
+        checkpoint(),
+        experiments=EXPERIMENTS,
+        device="cpu",
+        results="für uns",
     )
     tiny.snakemake(folder, "--profile", "slurm", env=cluster)
-    assert (folder / "results/report.html").exists()
+    assert (folder / "für uns/report.html").exists()
     assert tiny.MARKER not in str(slurm.jobs(cluster))
     jobs = by_rule(cluster)
     assert set(jobs) == {"encode", "search", "search_frozen", "train", "train_frozen"}
@@ -72,3 +76,11 @@ def test_check_knows_the_partitions(cluster, tmp_path, checkpoint, befund, monke
     error = befund("check")[2]
     assert "no partition 'bacth'; did you mean 'batch'?" in error
     assert "partition 'cpu' has no GPUs" in error
+
+
+def test_a_folder_name_that_would_reach_a_shell_is_refused(cluster, tmp_path, checkpoint):
+    folder = tiny.default_study(tmp_path / "$(touch ran)", checkpoint())
+    output = tiny.snakemake(folder, "--profile", "slurm", env=cluster, fails=True)
+    assert "cannot safely take the '$'" in output
+    assert not slurm.jobs(cluster)
+    assert not list(tmp_path.rglob("ran"))

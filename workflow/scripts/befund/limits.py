@@ -8,3 +8,5 @@ MAX_DOCUMENT_CHARACTERS = 50 * 10**6
 MAX_SENTENCE_TOKENS = 100_000
 MAX_LABELS = 2000
 MAX_RUNS = 20_000
+
+TOO_LONG = f"a sentence has more than {MAX_SENTENCE_TOKENS:,} tokens; divide it"

@@ -18,7 +18,7 @@ from befund.corpus.parquet import is_befunds, read_sentences
 from befund.corpus.segment import segment, tidy
 from befund.corpus.sentence import ALL_LABELS, Sentence, Span
 from befund.errors import BefundError, collect, raise_problems, within
-from befund.limits import MAX_LABELS, MAX_SENTENCE_TOKENS
+from befund.limits import MAX_LABELS, MAX_SENTENCE_TOKENS, TOO_LONG
 
 log = logging.getLogger(__name__)
 
@@ -184,8 +184,7 @@ def _check(sentences: list[Sentence], files: Files) -> None:
     first_use: dict[str, str] = {}
     for sentence in sentences:
         if len(sentence.tokens) > MAX_SENTENCE_TOKENS:
-            cause = f"a sentence has more than {MAX_SENTENCE_TOKENS:,} tokens; divide it"
-            problems.append(f"{place(sentence, 0)}: {cause}")
+            problems.append(f"{place(sentence, 0)}: {TOO_LONG}")
         for span in sentence.mentions or sentence.spans:
             if span.label not in first_use:
                 first_use[span.label] = place(sentence, span.start)

@@ -1,11 +1,9 @@
-"""Stops a trial that lags, without favouring short schedules or long ones.
+"""Stops a trial that lags behind the earlier ones at the same share of their schedules.
 
-After the same epoch, a short schedule is ahead: its learning rate has already decayed. After the
-same share of the schedule, a long one is: it has made more steps. So a trial must lag by both.
+Comparing by epoch would favour short schedules, whose learning rate has already decayed.
+This errs the other way: a short schedule that would win narrowly can be stopped.
 """
 
-import math
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +19,11 @@ class Course(NamedTuple):
 
 def hopeless(trial: Course, others: list[Course]) -> bool:
     done = len(trial.f1)
-
-    def lags(points: Iterable[tuple[Course, int]]) -> bool:
-        rivals = [max(other.f1[:epoch]) for other, epoch in points if epoch <= len(other.f1)]
-        return len(rivals) >= FEWEST_RIVALS and max(trial.f1) < float(np.quantile(rivals, QUANTILE))
-
+    # Rounded down, so that no rival has come further in its schedule.
+    reached = ((other, done * other.epochs // trial.epochs) for other in others)
+    rivals = [max(other.f1[:epoch]) for other, epoch in reached if 0 < epoch <= len(other.f1)]
     return (
         done < trial.epochs
-        and lags((other, min(done, other.epochs)) for other in others)
-        and lags((other, math.ceil(done * other.epochs / trial.epochs)) for other in others)
+        and len(rivals) >= FEWEST_RIVALS
+        and max(trial.f1) < float(np.quantile(rivals, QUANTILE))
     )

@@ -2,6 +2,8 @@
 
 import math
 import os
+import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from itertools import chain
 from pathlib import Path
@@ -43,6 +45,13 @@ def _filled(value: object) -> object:
 
 def _at_home(path: Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises for an unknown user.
+
+
+def plain_path(path: Path) -> Path:
+    """Snakemake reads braces as wildcards, and its Slurm plugin hands these paths to a shell."""
+    if found := re.search(r"[^\w ./+,=@~-]", unicodedata.normalize("NFC", str(path))):
+        raise ValueError(f"Snakemake cannot safely take the {found[0]!r} in {path}; rename it")
+    return path
 
 
 def _training_sets(value: object) -> object:
@@ -257,7 +266,7 @@ class Config(Strict):
     device: Device = "auto"
     keep_weights: Literal["one", "all", "none"] = "one"
     checkpoint_minutes: Positive = 10.0
-    results: Location = Path("results")
+    results: Annotated[Location, AfterValidator(plain_path)] = Path("results")
 
     def all_searches(self) -> dict[str, Search]:
         return {BUILT_IN_SEARCH: Search()} | self.searches

@@ -9,6 +9,7 @@ from typing import Any
 
 from befund.errors import BefundError
 from befund.files import read_json
+from befund.study.config import plain_path
 from befund.study.jobs import Job, ReportJob
 from befund.study.load import load_config
 from befund.study.plan import Plan
@@ -30,7 +31,13 @@ def load_plan(workflow: Any) -> Plan:
 def start(workflow: Any, plan: Plan) -> None:
     if plan.sources.missing:
         sys.exit("error: nothing can run until the corpus named above is in place")
-    register(plan.results, *_config_of(workflow))
+    files, overrides = _config_of(workflow)
+    for path in [Path.cwd(), Path(sys.executable), *files] if workflow.non_local_exec else []:
+        try:
+            plain_path(path)
+        except ValueError as error:
+            sys.exit(f"error: on a cluster, {error}")
+    register(plan.results, files, overrides)
 
 
 def explain_failure(plan: Plan) -> str:

@@ -12,6 +12,7 @@ from befund.corpus.sentence import Sentence
 from befund.corpus.tags import OUTSIDE, Tag, parse_tag, to_spans
 from befund.errors import SHOWN_PROBLEMS, BefundError, raise_problems, within
 from befund.files import read_text
+from befund.limits import MAX_SENTENCE_TOKENS, TOO_LONG
 
 NEW_DOCUMENT = re.compile(rf'[ \t\ufeff]*(?:"?{DOCUMENT_START}|# ?newdoc\b)')
 METADATA = re.compile(r"# [\w.]+ = ")
@@ -72,6 +73,8 @@ def read_conll(path: Path, name: str, options: ReadOptions) -> Reading:
                 break
         tokens.append(sys.intern(cells[layout.token]))
         tags.append(tag)
+        if len(tokens) > MAX_SENTENCE_TOKENS:
+            raise BefundError(*problems, f"{path}, line {first_line}: {TOO_LONG}")
         if layout.pos is not None:
             pos.append(sys.intern(cells[layout.pos]))
     raise_problems(problems)
