@@ -75,15 +75,15 @@ def study(options, scratch):
     frozen_runs = {"methods": "feature-extraction", "tuning": ["default", "narrow", "wide"]}
     config = {
         "searches": {
-            "narrow": {"trials": 20, "space": NARROW},
-            "wide": {"trials": 20, "space": WIDE},
+            "narrow": {"trials": 15, "space": NARROW},
+            "wide": {"trials": 15, "space": WIDE},
         },
         "experiments": {
             "frozen": frozen_runs | {"settings": THESIS},
             "fine-tuned": {"tuning": ["default", "narrow"], "settings": THESIS},
         },
     }
-    sentences = options.sentences or 280
+    sentences = options.sentences or 210
     _compare(
-        f"study, 20 trials a search, {sentences} sentences", options, scratch, sentences, config
+        f"study, 15 trials a search, {sentences} sentences", options, scratch, sentences, config
     )

@@ -100,8 +100,8 @@ def files_of(condition, corpus, seed):
 
 def test_validation_data_chooses_and_a_real_gap_gets_its_verdict(folder):
     rows = {(row["model"], row["setup"]): row for row in table(folder, "ranking-1-a")}
-    assert next(iter(rows)) == (SECOND, "fine-tuned, tuned")
-    assert rows[FIRST, "fine-tuned, tuned"]["verdict"] == "chosen"
+    assert next(iter(rows)) == (SECOND, "fine-tuned, optimised")
+    assert rows[FIRST, "fine-tuned, optimised"]["verdict"] == "chosen"
     assert rows[FIRST, "fine-tuned, default"]["verdict"] == "worse"
     assert all(float(r["low"]) < float(r["F1"]) < float(r["high"]) for r in rows.values())
     assert {row["verdict"] for row in table(folder, "pairs", test="a (drugs)")} == {
@@ -169,7 +169,7 @@ def test_best_models_stand_beside_held_back_and_quoted_scores(folder):
     [overlap] = table(folder, "error_overlap", test="a")
     assert sum(int(overlap[name]) for name in list(overlap)[3:7]) == 225
     assert [
-        row["label"] for row in table(folder, "bases", test="a", setup="fine-tuned, tuned")
+        row["label"] for row in table(folder, "bases", test="a", setup="fine-tuned, optimised")
     ] == ["all", "MED", LABEL]
 
 
@@ -288,14 +288,14 @@ def test_the_page_draws_every_chart_offline_with_tooltips(visit, folder):
     assert page.locator("b").count() == 0
     assert page.inner_text("h1") == "<script>throw 1</script>"
     assert page.inner_text("#answer > p").startswith(
-        f"On a, validation data chooses {FIRST}, fine-tuned, tuned."
+        f"On a, validation data chooses {FIRST}, fine-tuned, optimised."
     )
     for link in page.eval_on_selector_all("a", "links => links.map(a => a.getAttribute('href'))"):
         assert (
             page.locator(link).count() if link[0] == "#" else (folder / "results" / link).exists()
         )
     page.locator("#ranking .mark-symbol.role-mark > path").first.hover()
-    assert page.inner_text("#tip").startswith(f"system: {SECOND}, fine-tuned, tuned\nF1: ")
+    assert page.inner_text("#tip").startswith(f"system: {SECOND}, fine-tuned, optimised\nF1: ")
 
 
 def test_the_error_browser_filters_and_puts_agreement_first(visit):

@@ -24,6 +24,7 @@ class Table:
     rows: Any
     formats: Mapping[str, str] = field(default_factory=dict)
     marks: Mapping[tuple[int, str], tuple[str, ...]] = field(default_factory=dict)
+    open_rows: int = 40  # With more, the page shows it on a click.
 
     def __post_init__(self) -> None:
         self.frame = pd.DataFrame(self.rows)

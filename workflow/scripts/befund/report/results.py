@@ -13,7 +13,7 @@ from befund.corpus.sentence import ALL_LABELS, Sentence, Span, judged
 from befund.report.arena import Arena, Run, System
 from befund.scoring.strict import count
 from befund.search.importance import importances
-from befund.study.config import UNTUNED
+from befund.study.config import BUILT_IN_SEARCH, UNTUNED
 from befund.study.jobs import SplitJob, TrainJob
 from befund.study.naming import slug
 from befund.study.plan import Condition, Fold, Plan
@@ -56,7 +56,9 @@ class Results:
 
     def setup(self, condition: Condition) -> str:
         method = "fine-tuned" if condition.method == FINE_TUNING else "frozen"
-        tuning = {UNTUNED: "default", "search": "tuned"}.get(condition.tuning, condition.tuning)
+        tuning = {UNTUNED: "default", BUILT_IN_SEARCH: "optimised"}.get(
+            condition.tuning, condition.tuning
+        )
         ambiguous = self._namesakes[_namesake(condition)] > 1
         return f"{method}, {tuning}" + f" ({condition.experiment})" * ambiguous
 

@@ -14,12 +14,13 @@ from befund.study.load import read_yaml
 log = logging.getLogger(__name__)
 
 PROFILE = Path("slurm/config.yaml")
+REQUEUED = "saved ahead of the time limit; asking Slurm to queue this job again"
 
 
 def requeue() -> NoReturn:
     """Back into the queue under the same number, so that Snakemake goes on waiting for it."""
     if (job := os.environ.get("SLURM_JOB_ID")) and shutil.which("scontrol"):
-        log.info("saved ahead of the time limit; asking Slurm to queue this job again")
+        log.info(REQUEUED)
         if subprocess.run(["scontrol", "requeue", job]).returncode == 0:
             time.sleep(600)  # Slurm ends this process.
     raise BefundError(

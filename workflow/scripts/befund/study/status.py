@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from befund.study.cluster import REQUEUED
 from befund.study.jobs import EvaluateJob, Job
 from befund.study.locks import is_held
 from befund.study.plan import Plan
@@ -17,7 +18,7 @@ def state(job: Job) -> str:
     # An evaluation shares its run's folder.
     if is_held(job.folder) and not (isinstance(job, EvaluateJob) and not job.run.result.exists()):
         return "running"
-    return "failed" if job.log.exists() else "waiting"
+    return "failed" if job.log.exists() and _lines(job)[-1:] != [REQUEUED] else "waiting"
 
 
 def failures(plan: Plan) -> Iterator[str]:

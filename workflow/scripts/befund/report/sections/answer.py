@@ -58,7 +58,7 @@ def _warnings(results: Results) -> Iterator[str]:
     )
     if on_edge:
         yield (
-            f"In {on_edge} of {counted(len(results.searches), 'search', 'searches')}, a setting "
+            f"In {counted(on_edge, 'search', 'searches')}, a setting "
             "that matters is best at the edge of its range. A wider one may do better."
         )
     for arena in results.arenas:

@@ -54,6 +54,7 @@ def items(results: Results) -> Iterator[Item]:
             for system in groups.values()
             for (gold, predicted), tokens in sorted(_tags(arena, system.best_run).items())
         ],
+        open_rows=0,
     )
     yield Table(
         "error_overlap",

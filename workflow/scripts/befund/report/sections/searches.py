@@ -75,6 +75,7 @@ def items(results: Results) -> Iterator[Item]:
             for trial in search["trials"]
         ],
         {"F1": ".1f"},
+        open_rows=0,
     )
 
 
