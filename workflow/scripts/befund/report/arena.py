@@ -149,5 +149,8 @@ class Arena:
 
 
 def choose(systems: Iterable[System]) -> System:
-    """By validation F1: on the test corpus's own validation part, if any system has one."""
-    return max(systems, key=lambda system: (system.seen, system.validation_f1))
+    """By validation F1, on the test corpus's own validation part if any system has one.
+
+    Other corpora's scores do not compare, so among those the largest training set comes first.
+    """
+    return max(systems, key=lambda s: (s.seen, s.seen or len(s.condition.train), s.validation_f1))

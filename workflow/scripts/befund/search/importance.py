@@ -38,4 +38,4 @@ def importances(search: dict[str, Any]) -> dict[str, float]:
     evaluator = optuna.importance.FanovaImportanceEvaluator(n_trees=TREES, seed=0)
     with warnings.catch_warnings(action="ignore"):  # Of trees whose trials score alike.
         shares = optuna.importance.get_param_importances(study, evaluator=evaluator)
-    return {name: shares[name] for name in space}
+    return {name: float(shares[name]) for name in space}

@@ -86,7 +86,7 @@ def items(results: Results) -> Iterator[Item]:
         "gains",
         "What adding a corpus gains",
         "Mean change in test F1, in points, over the pairs of training sets that differ only in "
-        "the added corpus; apart for test corpora that training had, gains by it, and still lacks.",
+        "the added corpus. A test corpus is the added one, already seen, or still unseen.",
         [row for matrix in matrices for row in _gains(matrix)],
         points("gain", "least", "most"),
     )
@@ -255,6 +255,7 @@ def _checkpoints(results: Results) -> Iterator[Item]:
                 "_panel",
                 3,
                 y="independent",
+                x="independent",
                 xOffset="independent",
             ),
         )
