@@ -6,3 +6,5 @@ keep-going: true
 rerun-triggers: [mtime]
 # Results appear whole or not at all, so one that exists is complete even if Snakemake was killed.
 ignore-incomplete: true
+# The default one starts a solver for each choice among ready jobs.
+scheduler: greedy

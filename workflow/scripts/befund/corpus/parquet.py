@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import repeat
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,7 @@ SCHEMA = pa.schema(
     },
     metadata={VERSION_KEY: str(FORMAT)},
 )
+RECORDS: dict[tuple[str, ...], Any] = {kind._fields: kind for kind in (Span, Mention, Link)}
 
 
 def write_sentences(path: Path, sentences: list[Sentence]) -> None:
@@ -92,21 +93,26 @@ def _read(path: Path, names: list[str]) -> Iterator[dict[str, list[Any]]]:
             raise BefundError(f"{path}: this Parquet file was not written by befund")
         if version != SCHEMA.metadata[VERSION_KEY]:
             raise BefundError(f"{path}: written by a later befund; upgrade to read it")
-        shared: dict[str, str] = {}  # One object for each distinct word.
+        if not file.schema_arrow.equals(SCHEMA):
+            raise BefundError(f"{path}: its columns have been changed since befund wrote it")
         for batch in file.iter_batches(SENTENCES_PER_GROUP, columns=names, use_threads=False):
-            yield {name: _values(name, batch[name].to_pylist(), shared) for name in names}
+            yield {name: _values(batch[name]) for name in names}
 
 
-def _values(name: str, rows: list[Any], shared: dict[str, str]) -> list[Any]:
-    if name == "spans":
-        return [[Span(**span) for span in row] for row in rows]
-    if name == "mentions":
-        return [
-            row and [Mention(**m | {"links": [Link(**to) for to in m["links"]]}) for m in row]
-            for row in rows
-        ]
-    if name == "offsets":
-        return [row and list(map(tuple, row)) for row in rows]
-    if name in ("tokens", "pos", "annotated"):
-        return [row and list(map(shared.setdefault, row, row)) for row in rows]
-    return rows
+def _values(column: Any) -> list[Any]:
+    """As Python objects, made column by column: several times as fast as `to_pylist`."""
+    if pa.types.is_struct(column.type):
+        return list(map(RECORDS[tuple(column.type.names)], *map(_values, column.flatten())))
+    if pa.types.is_string(column.type) and not column.null_count:
+        coded = column.dictionary_encode()  # One object for each distinct word.
+        return list(
+            map(coded.dictionary.to_pylist().__getitem__, coded.indices.to_numpy().tolist())
+        )
+    if not pa.types.is_list(column.type):
+        return list(column.to_pylist())
+    items, ends = _values(column.values), column.offsets.to_numpy().tolist()
+    rows = [items[start:end] for start, end in pairwise(ends)]
+    if pa.types.is_int32(column.type.value_type):  # A token's start and end.
+        return list(map(tuple, rows))
+    valid = column.is_valid().to_numpy(zero_copy_only=False).tolist()
+    return [row if present else None for row, present in zip(rows, valid, strict=True)]

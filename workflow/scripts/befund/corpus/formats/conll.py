@@ -15,6 +15,7 @@ from befund.files import read_text
 from befund.limits import MAX_SENTENCE_TOKENS, TOO_LONG
 
 NEW_DOCUMENT = re.compile(rf'[ \t\ufeff]*(?:"?{DOCUMENT_START}|# ?newdoc\b)')
+KNOWN_LINES = 500_000
 METADATA = re.compile(r"# [\w.]+ = ")
 
 
@@ -41,42 +42,48 @@ def read_conll(path: Path, name: str, options: ReadOptions) -> Reading:
     pos: list[str] = []
     document = None
     first_line = 0
+    known: dict[str, tuple[str, Tag, str]] = {}  # Most lines have come before.
     lines.append("")
     for number, line in enumerate(lines, 1):
-        cells = layout.split(line)
-        new_document = NEW_DOCUMENT.match(line)
-        if not cells or new_document or line.isspace():
-            if tokens:
-                spans, unopened = to_spans(tags)
-                reading.unopened += unopened
-                index = len(reading.sentences)
-                reading.sentences.append(
-                    Sentence(index, tokens, spans, pos or None, document, name, first_line)
-                )
-                tokens, tags, pos = [], [], []
-            if new_document:
-                document = f"{name}:{number}"
-            continue
-        if len(cells) > layout.width:  # Columns lined up with several tabs.
-            cells = [cell for cell in cells if cell]
-        tag = parse_tag(cells[layout.tag]) if len(cells) == layout.width else None
-        if cells[0].startswith("#") and _is_comment(line, cells, tag, inside=bool(tokens)):
-            continue
-        if tag is None and not tokens and layout.is_heading(cells):
-            continue
+        if (row := known.get(line)) is None:
+            cells = layout.split(line)
+            new_document = NEW_DOCUMENT.match(line)
+            if not cells or new_document or line.isspace():
+                if tokens:
+                    spans, unopened = to_spans(tags)
+                    reading.unopened += unopened
+                    index = len(reading.sentences)
+                    marks = None if layout.pos is None else pos
+                    reading.sentences.append(
+                        Sentence(index, tokens, spans, marks, document, name, first_line)
+                    )
+                    tokens, tags, pos = [], [], []
+                if new_document:
+                    document = f"{name}:{number}"
+                continue
+            if len(cells) > layout.width:  # Columns lined up with several tabs.
+                cells = [cell for cell in cells if cell]
+            tag = parse_tag(cells[layout.tag]) if len(cells) == layout.width else None
+            if cells[0].startswith("#") and _is_comment(line, cells, tag, inside=bool(tokens)):
+                continue
+            if tag is None and not tokens and layout.is_heading(cells):
+                continue
+            if tag is None or not cells[layout.token]:
+                problems.append(f"{path}, line {number}: {_fault(cells, layout)}")
+                if len(problems) > 10 * SHOWN_PROBLEMS:
+                    break
+                row = "", OUTSIDE, ""
+            else:
+                row = sys.intern(cells[layout.token]), tag, sys.intern(cells[layout.pos or 0])
+                if len(known) < KNOWN_LINES:
+                    known[line] = row
         if not tokens:
             first_line = number
-        if tag is None or not cells[layout.token]:
-            problems.append(f"{path}, line {number}: {_fault(cells, layout)}")
-            tag, cells = OUTSIDE, [""] * layout.width
-            if len(problems) > 10 * SHOWN_PROBLEMS:
-                break
-        tokens.append(sys.intern(cells[layout.token]))
-        tags.append(tag)
-        if len(tokens) > MAX_SENTENCE_TOKENS:
+        elif len(tokens) == MAX_SENTENCE_TOKENS:
             raise BefundError(*problems, f"{path}, line {first_line}: {TOO_LONG}")
-        if layout.pos is not None:
-            pos.append(sys.intern(cells[layout.pos]))
+        tokens.append(row[0])
+        tags.append(row[1])
+        pos.append(row[2])
     raise_problems(problems)
     if not reading.sentences:
         raise BefundError(f"{path}: the file holds no sentences")
