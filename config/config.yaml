@@ -9,9 +9,11 @@ corpora:
   guidelines:
     path: config/demo/guidelines
     description: treatment recommendations
+    split: &small {shares: [40, 20, 40]}
   plans:
     path: config/demo/plans.xml
     description: medication plans
+    split: *small
 
 models:
   DistilBERT:

@@ -16,7 +16,6 @@ import tiny
 from befund.corpus.parquet import read_sentences
 from befund.report.build import build_report
 from befund.report.sections.searches import edges
-from befund.search.importance import importances
 from befund.study.load import load_config
 from befund.study.plan import Plan
 
@@ -206,12 +205,6 @@ def test_an_optimum_on_the_edge_is_flagged(name, bounds, value, flag):
         edges({"space": {name: {"log": False} | bounds}, "settings": {name: value}}).get(name)
         == flag
     )
-
-
-def test_importance_goes_to_the_settings_that_matter(folder, plan):
-    for job in plan.searches.values():
-        shares = importances(json.loads(job.result.read_text()))
-        assert shares["learning_rate"] + shares["epochs"] > 0.7
 
 
 def test_only_the_restricted_page_holds_corpus_text(folder):

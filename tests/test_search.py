@@ -1,9 +1,12 @@
 import math
+import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from befund.errors import BefundError
+from befund.search.importance import importances
 from befund.search.pruning import Course, hopeless
 from befund.search.tpe import search
 from befund.study.config import SPACES, Space
@@ -119,3 +122,17 @@ def test_pruning_saves_epochs_keeps_the_peak_and_can_be_switched_off(tmp_path):
     assert epochs[1] == sum(trial["settings"]["epochs"] for trial in whole["trials"])
     assert pruned["validation_f1"] == pytest.approx(whole["validation_f1"], abs=0.01)
     assert len(pruned["curve"]) == pruned["settings"]["epochs"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_importance_goes_to_the_settings_that_matter(tmp_path, seed):
+    def noisy(settings):
+        noise = random.Random(str(settings)).gauss(0, 0.004)
+        return (
+            replace(epoch, validation_f1=epoch.validation_f1 + noise) for epoch in hill(settings)
+        )
+
+    wanted = job(tmp_path, 50, seed=seed, pruning=False)
+    shares = importances(search(wanted, noisy) | {"space": wanted.space.model_dump()})
+    assert shares["learning_rate"] > 0.9
+    assert shares["batch_size"] + shares["warmup"] + shares["weight_decay"] < 0.05

@@ -6,6 +6,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from operator import add
 from typing import NamedTuple
 
 from befund.corpus.sentence import Extent, Sentence
@@ -110,17 +112,16 @@ def from_sentences(name: str | None, sentences: Iterable[Sentence]) -> Document:
     """Tokens joined by spaces, a sentence to a line."""
     document, lines, at = Document(name, ""), [], 0
     for sentence in sentences:
-        first, start = len(document.tokens), at
-        for token in sentence.tokens:
-            document.tokens.append((at, at := at + len(token)))
-            at += 1
-        document.sentences.append((start, at - 1))
-        for span in sentence.spans:
-            extent = (
-                document.tokens[first + span.start][0],
-                document.tokens[first + span.end - 1][1],
-            )
-            document.entities.append(Entity([extent], span.label, ""))
+        lengths = list(map(len, sentence.tokens))
+        *starts, following = accumulate(map((1).__add__, lengths), initial=at)
+        ends = list(map(add, starts, lengths))
+        document.tokens += zip(starts, ends, strict=True)
+        document.sentences.append((at, ends[-1]))
+        document.entities += [
+            Entity([(starts[start], ends[end - 1])], label, "")
+            for start, end, label in sentence.spans
+        ]
+        at = following
         lines.append(" ".join(sentence.tokens))
         document.file = sentence.file or ""
     document.text = "\n".join(lines)

@@ -143,6 +143,10 @@ class Arena:
             [[unit_counts(r.gold, r.predicted, units) for r in s.runs] for s in self.systems]
         )
 
+    def validation_f1(self, system: System) -> float | None:
+        """None where it comes from another corpus than that of its rivals."""
+        return system.validation_f1 if system.seen == self.chosen.seen else None
+
     def row(self, system: System) -> dict[str, str]:
         """What tables say of a system. No mean hides a collapsed seed."""
         return {"test": self.name, "model": system.who, "setup": system.setup, "flag": system.flag}

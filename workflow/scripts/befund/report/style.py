@@ -46,7 +46,7 @@ def model_colour(results: Results, field: str = "model", *, legend: bool = True)
     models = list(results.plan.sources.models)
     colours = [PALETTE[i % len(PALETTE)] for i in range(len(models))]
     colour = alt.Color(f"{field}:N", title="Model", scale=alt.Scale(domain=models, range=colours))
-    return colour if legend else colour.legend(None)
+    return colour.legend(alt.Legend(symbolType="circle") if legend else None)
 
 
 def f1_scale(channel: Any, field: str, title: str = "Test F1") -> Any:

@@ -122,24 +122,24 @@ def write(path: Path, documents: Iterable[Document]) -> None:
 
 
 def _row(document: Document, id_: str) -> dict[str, Any]:
-    def located(name: str, kind: str | None, pieces: list[tuple[int, int]]) -> dict[str, Any]:
-        texts = [document.text[start:end] for start, end in pieces]
-        return {"id": name, "type": kind, "text": texts, "offsets": pieces, "normalized": []}
-
+    """Records are tuples in the schema's order, which Arrow takes faster than dictionaries."""
+    text = document.text
     names = {id(entity): f"{id_}-e{i}" for i, entity in enumerate(document.entities)}
     return {
         "id": id_,
         "document_id": document.name or document.file,
         "passages": [
-            located(f"{id_}-p{i}", "sentence", [extent])
-            for i, extent in enumerate(document.sentences)
+            (f"{id_}-p{i}", "sentence", [text[start:end]], [(start, end)])
+            for i, (start, end) in enumerate(document.sentences)
         ],
-        "entities": [located(names[id(e)], e.label, e.pieces) for e in document.entities],
-        "events": [],
-        "coreferences": [],
+        "entities": [
+            (names[id(e)], e.label, [text[start:end] for start, end in e.pieces], e.pieces, ())
+            for e in document.entities
+        ],
+        "events": (),
+        "coreferences": (),
         "relations": [
-            {"id": f"{id_}-r{i}", "type": kind, "normalized": []}
-            | {"arg1_id": names[id(first)], "arg2_id": names[id(second)]}
+            (f"{id_}-r{i}", kind, names[id(first)], names[id(second)], ())
             for i, (kind, first, second) in enumerate(document.relations)
         ],
     }

@@ -12,6 +12,7 @@ from befund.report.sections.searches import edges
 
 NOTABLE_COPIES = 0.05
 NOTABLE_IMPORTANCE = 0.1
+FEW_ENTITIES = 30
 SHOWN_WARNINGS = 8
 
 
@@ -66,6 +67,11 @@ def _warnings(results: Results) -> Iterator[str]:
             if system.flag and system.seen:
                 yield f"{system.name}, on {arena.name}: {system.flag}. Its mean has every seed."
     for arena in results.arenas:
+        if (entities := sum(arena.labels.values())) < FEW_ENTITIES:
+            yield (
+                f"The test part of {arena.name} has {counted(entities, 'entity', 'entities')}: "
+                "too few for its intervals and tests to hold."
+            )
         copies = sum(copied_sentences(results, arena, arena.chosen))
         if copies > (NOTABLE_COPIES if arena.chosen.seen else 0) * len(arena.gold):
             yield (

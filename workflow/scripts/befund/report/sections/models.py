@@ -27,7 +27,7 @@ def items(results: Results) -> Iterator[Item]:
         "conditions",
         "Scores by condition",
         "Means over seeds, in percent, on the test part unless marked. SD is between seeds.",
-        [arena.row(system) | _scores(system) for arena, system in systems],
+        [arena.row(system) | _scores(arena, system) for arena, system in systems],
         percent("validation F1", "precision", "recall", "F1", "SD"),
     )
     yield Table(
@@ -103,10 +103,10 @@ def _overview(results: Results, arena: Arena) -> Table:
     )
 
 
-def _scores(system: System) -> dict[str, Any]:
+def _scores(arena: Arena, system: System) -> dict[str, Any]:
     f1 = [run.f1 for run in system.runs]
     return (
-        {"validation F1": system.validation_f1}
+        {"validation F1": arena.validation_f1(system)}
         | {name: system.mean(ALL_LABELS, name) for name in ("precision", "recall")}
         | {"F1": system.f1, "SD": stdev(f1) if len(f1) > 1 else None}
         | {"F1 by seed": " / ".join(f"{100 * value:.1f}" for value in f1)}

@@ -80,7 +80,7 @@ def _table(results: Results, arena: Arena, ranked: list[System]) -> Table:
         f1, low, high, _ = comparisons.interval(arena, system)
         rows.append(
             arena.row(system)
-            | {"validation F1": system.validation_f1, "F1": f1, "low": low, "high": high}
+            | {"validation F1": arena.validation_f1(system), "F1": f1, "low": low, "high": high}
             | against.get(system, unopposed)
         )
     return Table(

@@ -19,6 +19,7 @@ from befund.report.style import (
     shaded,
     share_colour,
 )
+from befund.search.importance import logarithmic
 from befund.study.naming import slug
 
 EDGE = 0.05  # Of a range without steps, this share at each end is its edge.
@@ -110,11 +111,6 @@ def _place(value: float, bounds: dict[str, Any]) -> float:
     return (value - low) / (high - low)
 
 
-def _logarithmic(bounds: dict[str, Any]) -> bool:
-    """Whether to draw the range so."""
-    return bool(bounds["log"] or bounds["high"] > 100 * bounds["low"] > 0)
-
-
 def _trial(trial: dict[str, Any]) -> dict[str, Any]:
     fate = "diverged" if trial["diverged"] else "pruned" if trial["pruned"] else "complete"
     settings = {spoken(name): value for name, value in trial["settings"].items()}
@@ -166,7 +162,8 @@ def _importances(groups: dict[str, list[Search]]) -> Iterator[Figure]:
             "search_importance",
             "Importance of each setting",
             "Each setting's share, in percent, of the variance in validation F1 that single "
-            "settings explain (fANOVA). From a few dozen trials this is rough.",
+            "settings explain (functional ANOVA of a Gaussian process). "
+            "With 20 trials or so, it can credit the wrong setting.",
             heat_map(
                 rows, ("setting", None), ("search", None), share_colour("importance", "%"), 46
             ),
@@ -180,9 +177,11 @@ def _slices(results: Results, name: str, title: str, searches: list[Search]) -> 
     for setting, bounds in (_searched(searches[0][1]) or searches[0][1]["space"]).items():
         domain = [bounds["low"], bounds["high"]]
         scale = alt.Scale(
-            type="log" if _logarithmic(bounds) else "linear", domain=domain, nice=False, padding=8
+            type="log" if logarithmic(bounds) else "linear", domain=domain, nice=False, padding=8
         )
-        axis = alt.Axis(format="~e" if setting == "learning_rate" else "", tickCount=3, grid=False)
+        axis = alt.Axis(
+            format="~e" if setting == "learning_rate" else "~f", tickCount=3, grid=False
+        )
         x = alt.X(
             f"{spoken(setting)}:Q", title=spoken(setting).capitalize(), scale=scale, axis=axis
         )
@@ -209,7 +208,7 @@ def _parallel(name: str, title: str, searches: list[Search]) -> Figure:
                 {"model": names["model"], **trial, "_axis": axis, "_rank": rank / len(ranked)}
                 | {
                     "_place": _place(
-                        trial[axis], bounds | {"log": axis != "F1" and _logarithmic(bounds)}
+                        trial[axis], bounds | {"log": axis != "F1" and logarithmic(bounds)}
                     ),
                     "_ends": rank == 1,
                 }

@@ -48,7 +48,7 @@ def items(results: Results) -> Iterator[Item]:
     for arena in results.arenas:
         own = {system: _cost(results, system) for system in arena.systems if system.seen}
         costs += [arena.row(system) | cost for system, cost in own.items()]
-        if len(own) > 1:
+        if len({(system.model, system.setup) for system in own}) > 1:
             yield _compute(results, arena, own)
     yield Table(
         "compute",
