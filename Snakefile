@@ -8,6 +8,7 @@ from befund.study.rules import (
     explain_failure,
     load_plan,
     report_description,
+    shell_prefix,
     start,
 )
 
@@ -17,9 +18,10 @@ plan = load_plan(workflow)
 RESULTS = plan.results
 CORES = workflow.resource_settings.cores or 2
 GPUS = 0 if plan.config.device == "cpu" else 1
+shell.prefix(shell_prefix(workflow))
 
 if workflow.is_main_process:
-    logger.info(f"The study has {plan.summary()}.")
+    logger.info(f"The study has {plan.summary()}. Its defaults are the recipe {plan.recipe}.")
     for problem in plan.sources.missing.values():
         logger.warning(problem)
 
@@ -30,6 +32,10 @@ onstart:
 
 onerror:
     logger.error(explain_failure(plan))
+
+
+# For `--sdm apptainer`; envs/befund.def builds it.
+container: "befund.sif"
 
 
 report: "workflow/report/workflow.rst"
@@ -43,6 +49,7 @@ wildcard_constraints:
 localrules:
     convert,
     split,
+    gather,
     download,
     evaluate,
     report,
@@ -56,6 +63,7 @@ rule all:
 
 include: "workflow/rules/corpus.smk"
 include: "workflow/rules/download.smk"
+include: "workflow/rules/adapt.smk"
 include: "workflow/rules/search.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/report.smk"

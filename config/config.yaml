@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # The demo: fictional German text, model-written and model-labelled.
 # config/README.md describes every key.
 title: befund demo on fictional medical text
@@ -22,6 +23,9 @@ models:
   MiniLM:
     checkpoint: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     group: multilingual
+  CRF:
+    architecture: crf
+    group: baseline
 
 alignments:
   drugs:
@@ -32,13 +36,20 @@ alignments:
 experiments:
   frozen:
     corpora: [letters]
+    models: [DistilBERT, MiniLM]
     methods: [feature-extraction]
     tuning: [default, search]
   fine-tuned:
     corpora: [letters]
     models: [DistilBERT]
     tuning: [default]
-    settings: {learning_rate: 1e-4}
+    settings: {learning_rate: 1e-4, epochs: 3} # short, for a laptop
+    ensemble: true
+  baseline:
+    corpora: [letters]
+    models: [CRF]
+    tuning: [default]
+    seeds: [1]
   across:
     alignment: drugs
     combinations: true

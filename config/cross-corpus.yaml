@@ -1,6 +1,8 @@
+# yaml-language-server: $schema=schema.json
 # I. Llorca, F. Borchert, M.-P. Schapranow, A Meta-dataset of German Medical Corpora (2023).
 # docs/papers.md lists what the paper leaves open, and what this config chooses there.
 title: Medications across four German corpora
+recipe: bert # no context and no layer-wise decay, as in the paper
 
 corpora:
   BRO:

@@ -1,7 +1,30 @@
+# What the jobs import under `--sdm conda`. The versions are those of requirements.txt: Snakemake
+# copies this one file, and makes a new environment only when it changes.
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python=3.11
   - pip
   - pip:
-      - -r requirements.txt
+      - altair==6.4.0
+      - huggingface-hub==2.9.0
+      - jinja2==3.1.6
+      - numpy==2.4.6
+      - optuna==5.1.0
+      - pandas==3.1.2
+      - protobuf==7.37.1
+      - pyarrow==26.0.1
+      - pydantic==2.14.4
+      - python-crfsuite==0.9.12
+      - ruamel.yaml==0.19.1
+      - safetensors==0.8.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - sentencepiece==0.2.3
+      - seqeval==1.2.2
+      - spacy==3.8.21
+      - tokenizers==0.23.3
+      - torch==2.13.0
+      - transformers==5.27.1
+      - vl-convert-python==1.9.0.post1

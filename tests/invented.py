@@ -13,16 +13,17 @@ from dataclasses import asdict
 from pathlib import Path
 
 import tiny
-from befund.commands import learning, preparing
 from befund.corpus.sentence import Span
 from befund.files import write_json
 from befund.search.tpe import search
+from befund.steps import learning, preparing
 from befund.study.jobs import FORMAT
 from befund.study.load import load_config, read_yaml
 from befund.study.plan import Plan
+from befund.study.recipes import pin_recipe
 from befund.study.runs import evaluate, read_joined, write_run
 from befund.study.settings import Settings
-from befund.training.saves import Epoch
+from befund.training.curve import Epoch
 
 DEVICE = {"type": "gpu", "name": "Invented GPU", "precision": "bf16", "threads": 2}
 
@@ -57,6 +58,7 @@ def curve(job, settings):
 
 
 def finish(plan, accuracy=lambda job, part, usual: usual):
+    pin_recipe(plan.results)
     for step, jobs in (
         ("convert", plan.conversions),
         ("split", plan.splits),
@@ -88,7 +90,7 @@ def finish(plan, accuracy=lambda job, part, usual: usual):
                 sentences, accuracy(job, part, usual), sentences[0].annotated, rng
             )
         record = {
-            "settings": asdict(settings),
+            "settings": settings.in_use(),
             "seed": job.seed,
             "curve": list(map(asdict, epochs)),
         }

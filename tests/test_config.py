@@ -79,7 +79,7 @@ def test_yaml_as_people_type_and_save_it(plan):
     made = plan("\ufeff" + text.replace("\n", "\r\n"))
     assert list(made.config.experiments) == ["NO", "2024"]
     first = made.conditions[0].folds[0].runs[7]
-    assert first.defaults == Settings(1e-5, epochs=3)
+    assert first.defaults.learning_rate == 1e-5
 
 
 def test_a_corpus_and_a_checkpoint_alone_give_a_search_and_six_runs(plan):

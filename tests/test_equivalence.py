@@ -77,7 +77,7 @@ def test_a_whole_run_leaves_the_weights_that_plain_adamw_does(tmp_path, architec
     parts = tiny.parts(train=30, longest=4)
     tagger = TransformerTagger(folder, parts, CPU_FP32)
     torch.manual_seed(5)
-    tagger.new_head()
+    tagger.begin()
     tagger.save(tmp_path / "before")
     list(train(tagger, Settings(2e-3, epochs=3, batch_size=8, warmup=0.25, weight_decay=0.5), 5))
     for _ in range(2):  # Saving must not decay the unused rows again.

@@ -34,7 +34,7 @@ def test_a_run_stopped_after_every_step_ends_like_an_undisturbed_one(
         return FrozenTagger(tagger.features(), tagger.parts) if kind == "frozen" else tagger
 
     def scored(scores):  # The second epoch is the best.
-        monkeypatch.setattr("befund.training.loop.validation_f1", lambda _: scores.pop(0))
+        monkeypatch.setattr("befund.training.tagger.Tagger.validate", lambda _: scores.pop(0))
 
     scored([0.1, 0.9, 0.5, 0.6])
     expected = final_run(undisturbed := fresh(), SETTINGS, 1)

@@ -1,4 +1,5 @@
 import json
+import random
 from collections import Counter
 from pathlib import Path
 
@@ -8,12 +9,12 @@ from hypothesis import strategies as st
 from seqeval.metrics import f1_score, precision_score, recall_score
 
 import tiny
-from befund.corpus.sentence import Span
+from befund.corpus.sentence import Sentence, Span
 from befund.corpus.tags import parse_tag, to_spans
 from befund.errors import BefundError
-from befund.scoring.compare import confirm_with_seqeval
+from befund.scoring.compare import compare, confirm_with_seqeval
 from befund.scoring.fair import OUTCOMES, count_outcomes, fair_score
-from befund.scoring.strict import count
+from befund.scoring.strict import count, score
 
 DATA = Path(__file__).parent / "data"
 
@@ -99,3 +100,28 @@ def test_score_command(befund, tmp_path):
     assert status == 1
     assert "sentence 2, token 2" in error
     assert "predicted.conll, line 9" in error
+
+
+@given(st.integers(0, 10**6))
+def test_other_tokens_and_sentences_score_the_same(seed):
+    rng, gold = random.Random(seed), tiny.sentences(8, seed)
+    spoilt = [
+        s._replace(spans=[x._replace(end=x.start + 1) for x in s.spans if rng.random() < 0.8])
+        for s in gold
+    ]
+    letters, spans = [], []  # All as one sentence, with a token for each letter.
+    for s in spoilt:
+        starts = [len(letters) + len("".join(s.tokens[:at])) for at in range(len(s.tokens) + 1)]
+        spans += [Span(starts[start], starts[end], label) for start, end, label in s.spans]
+        letters += "".join(s.tokens)
+    expected = score([s.spans for s in gold], [s.spans for s in spoilt])
+    assert compare(gold, spoilt)["strict"] == expected
+    assert compare(gold, [Sentence(0, letters, spans)]) == compare(gold, spoilt)
+
+
+def test_a_span_across_two_gold_sentences_is_one_boundary_error():
+    gold = [Sentence(0, ["a", "b"], []), Sentence(1, ["c", "d"], [Span(0, 1, "X")])]
+    fair = compare(gold, [Sentence(0, ["a", "bc", "d"], [Span(1, 2, "X")])])["fair"]
+    assert (fair["be"], fair["fp"], fair["fn"]) == (1, 0, 0)
+    with pytest.raises(BefundError, match="at sentence 2, token 2, the prediction at its end"):
+        compare(gold, [Sentence(0, ["abc"], [])])

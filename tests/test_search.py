@@ -9,16 +9,17 @@ from befund.errors import BefundError
 from befund.search.importance import importances
 from befund.search.pruning import Course, hopeless
 from befund.search.tpe import search
-from befund.study.config import SPACES, Space
+from befund.study.config import Search, Space
 from befund.study.jobs import SearchJob
+from befund.study.recipes import search_space
 from befund.study.settings import Settings
-from befund.training.loop import Diverged
-from befund.training.saves import Epoch
+from befund.training.curve import Diverged, Epoch
 
 DEFAULTS = Settings(5e-5, epochs=3)
+SPACE = search_space("bert", "fine-tuning", Search())
 
 
-def job(folder, trials, space=SPACES["fine-tuning"], **more):
+def job(folder, trials, space=SPACE, **more):
     settings = {"space": space, "defaults": DEFAULTS, "seed": 0, "startup_trials": 5}
     settings |= {"pruning": True} | more
     return SearchJob.model_construct(folder=Path(folder), trials=trials, **settings)
@@ -37,10 +38,10 @@ def course(result):
 
 def test_a_search_starts_at_the_defaults_and_finds_the_peak(tmp_path):
     result = search(job(tmp_path, 25), hill)
-    assert result["trials"][0]["settings"] == vars(DEFAULTS)
+    assert result["trials"][0]["settings"] == DEFAULTS.in_use()
     assert result["settings"]["learning_rate"] == pytest.approx(1e-4, rel=0.2)
     assert result["validation_f1"] == max(f1 for _, f1 in course(result))
-    for name in vars(DEFAULTS):
+    for name in DEFAULTS.in_use():
         assert len({settings[name] for settings, _ in course(result)}) > 1
 
 
@@ -133,6 +134,8 @@ def test_importance_goes_to_the_settings_that_matter(tmp_path, seed):
         )
 
     wanted = job(tmp_path, 50, seed=seed, pruning=False)
-    shares = importances(search(wanted, noisy) | {"space": wanted.space.model_dump()})
+    shares = importances(
+        search(wanted, noisy) | {"space": wanted.space.model_dump(exclude_none=True)}
+    )
     assert shares["learning_rate"] > 0.9
     assert shares["batch_size"] + shares["warmup"] + shares["weight_decay"] < 0.05

@@ -56,7 +56,7 @@ def test_a_run_goes_back_to_its_best_epoch(checkpoint, monkeypatch):
         logits.append(tagger.logits("test"))
         return [0.5, 0.9, 0.7][len(logits) - 1]
 
-    monkeypatch.setattr("befund.training.loop.validation_f1", scripted)
+    monkeypatch.setattr("befund.training.tagger.Tagger.validate", scripted)
     tagger = TransformerTagger(checkpoint(), tiny.parts(), CPU_FP32)
     assert final_run(tagger, Settings(1e-3, epochs=3), 1).record["best_epoch"] == 2
     assert [torch.equal(tagger.logits("test"), seen) for seen in logits] == [False, True, False]
@@ -76,7 +76,7 @@ WORD = st.sampled_from([*tiny.WORDS, "\u00ad", "\u200b", "\u00a0", "[SEP]", "5,"
     st.lists(st.lists(WORD, min_size=1, max_size=60), min_size=1, max_size=3), st.integers(8, 64)
 )
 def test_every_word_is_owned_once_at_its_first_subword(sentences, size):
-    windows = encode(sentences, WORDPIECE, size)
+    windows = encode([Sentence(0, words, []) for words in sentences], WORDPIECE, size)
     firsts = []
     for (a, b), (first, last) in zip(
         pairwise(windows.id_bounds), pairwise(windows.word_bounds), strict=True
@@ -90,7 +90,7 @@ def test_every_word_is_owned_once_at_its_first_subword(sentences, size):
 
 
 def test_windows_overlap_so_that_words_at_a_cut_have_context():
-    windows = encode([["bei"] * 200], WORDPIECE, 66)
+    windows = encode([Sentence(0, ["bei"] * 200, [])], WORDPIECE, 66)
     assert np.diff(windows.word_bounds).tolist() == [56, 48, 48, 48]
     assert windows.word_starts[windows.word_bounds[:-1]].tolist() == [1, 9, 9, 9]
 

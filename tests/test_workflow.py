@@ -286,8 +286,8 @@ def test_a_faulty_config_stops_snakemake_with_a_suggestion(copy):
 
 
 def test_a_download_is_pinned_and_comes_back_at_its_pin(copy):
-    from befund.commands.preparing import download
     from befund.errors import BefundError
+    from befund.steps.preparing import download
 
     name = "distilbert/distilbert-base-german-cased"
     job = plan_of(tiny.study(copy, {"hub": name})).sources.models["hub"]

@@ -13,6 +13,7 @@ set-resources:
   # ---- Nothing below needs changing. ----
   search: *gpu-jobs
   encode: *gpu-jobs
+  adapt: *gpu-jobs
 
 executor: slurm
 jobs: 50
@@ -21,6 +22,7 @@ set-threads:
   train: 2
   search: 2
   encode: 2
+  adapt: 2
 # sacct misses an outside scancel, and some clusters run without accounting.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10

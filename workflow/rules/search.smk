@@ -32,3 +32,13 @@ use rule search as search_frozen with:
         gpu=0,
         mem_mb=searches.memory_mb,
         runtime=searches.minutes,
+
+
+use rule search as search_baseline with:
+    wildcard_constraints:
+        key="(?:bilstm-)?crf-[a-z0-9-]+",
+    threads: 1
+    resources:
+        gpu=0,
+        mem_mb=searches.memory_mb,
+        runtime=searches.minutes,

@@ -54,3 +54,13 @@ use rule train as train_frozen with:
         gpu=0,
         mem_mb=runs.memory_mb,
         runtime=runs.minutes,
+
+
+use rule train as train_baseline with:
+    wildcard_constraints:
+        key="(?:bilstm-)?crf-[a-z0-9-]+",
+    threads: 1
+    resources:
+        gpu=0,
+        mem_mb=runs.memory_mb,
+        runtime=runs.minutes,

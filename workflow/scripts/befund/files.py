@@ -43,14 +43,8 @@ def atomic(target: Path, *, private: bool = False, folder: bool = False) -> Iter
 
     `private` is for corpus text and what was learnt from it: only the owner may read it.
     """
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{os.urandom(6).hex()}.{target.name}")
-    if folder:
-        scratch.mkdir(0o700 if private else 0o777)
-    else:
-        scratch.touch(0o600 if private else 0o666, exist_ok=False)
-    mode = scratch.stat().st_mode
-    try:
+    with scratch_beside(target, private=private, folder=folder) as scratch:
+        mode = scratch.stat().st_mode
         yield scratch
         if not folder:
             scratch.chmod(mode)  # safetensors puts a file of its own in the place of ours.
@@ -59,6 +53,18 @@ def atomic(target: Path, *, private: bool = False, folder: bool = False) -> Iter
         elif target.is_dir():
             shutil.rmtree(target)
         scratch.replace(target)
+
+
+@contextmanager
+def scratch_beside(target: Path, *, private: bool, folder: bool = False) -> Iterator[Path]:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{os.urandom(6).hex()}.{target.name}")
+    if folder:
+        scratch.mkdir(0o700 if private else 0o777)
+    else:
+        scratch.touch(0o600 if private else 0o666, exist_ok=False)
+    try:
+        yield scratch
     except Exception as error:
         # A full disk, as Python or as a library written in Rust reports it.
         code = getattr(error, "errno", None) or "".join(
@@ -72,6 +78,12 @@ def atomic(target: Path, *, private: bool = False, folder: bool = False) -> Iter
             shutil.rmtree(scratch, ignore_errors=True)
         else:
             scratch.unlink(missing_ok=True)
+
+
+def require_free(out: Path, *, folder: bool) -> None:
+    """A slip in `--out` must not cost a corpus, a model or earlier results."""
+    if out.exists() and not (folder and out.is_dir() and out.name and not any(out.iterdir())):
+        raise BefundError(f"--out {out} exists; delete it, or choose another name")
 
 
 def remove_scratch(folder: Path) -> None:

@@ -8,17 +8,23 @@ from typing import Any
 
 from befund.corpus.align import count_mentions
 from befund.corpus.parquet import read_sentences
+from befund.corpus.plain import text_files
 from befund.corpus.read import read_whole
 from befund.corpus.segment import JOINED
-from befund.corpus.sentence import Sentence, count_labels, describe, summarise
-from befund.errors import BefundError, collect, raise_problems, suggest
+from befund.corpus.sentence import Parts, Sentence, count_labels, describe, summarise
+from befund.errors import BefundError, collect, raise_problems, suggest, within
+from befund.files import read_text
 from befund.study import checkpoints, resources
 from befund.study.cluster import check_cluster
-from befund.study.datasets import Parts, make_parts, shared_sentences
-from befund.study.jobs import ConvertJob, DownloadJob
+from befund.study.datasets import make_parts, require_same_labels, shared_sentences
+from befund.study.jobs import ConvertJob, DownloadJob, GatherJob
 from befund.study.load import load_config
 from befund.study.plan import Plan
 from befund.study.records import read_record
+from befund.study.settings import CRF
+from befund.training.vectors import read_vectors
+
+WORDS_PER_SENTENCE = 12
 
 Records = dict[Path, dict[str, Any]]  # What the jobs with these outputs will write.
 
@@ -39,12 +45,22 @@ def run(arguments: Namespace) -> None:
         with collect(problems):
             where, records[model.output] = _check_model(model)
             print(f"model {name}: {model.checkpoint}, {where}")
+    for name, adaptation in plan.sources.adapted.items():
+        with collect(problems):
+            checkpoints.require_adaptable([adaptation])
+            if adaptation.text.path.exists():
+                records[adaptation.text.output] = text = _check_text(adaptation.text)
+                print(f"model {name}: to be adapted on about {text['train']['tokens']:,} words")
+    problems += _check_baselines(plan, parts)
     with collect(problems):
         print(f"cluster: {check_cluster(needs_gpu=plan.config.device != 'cpu')}")
     due = Counter(job.step for job in plan.jobs() if not job.result.exists())
-    print(f"plan: {plan.summary()}")
+    print(f"plan: {plan.summary()}, with the defaults of the recipe {plan.recipe}")
     print(f"jobs to run: {', '.join(f'{n} {step}' for step, n in due.items()) or 'none'}")
-    if all(job.output in records for job in (*plan.splits.values(), *plan.downloads.values())):
+    if all(
+        job.output in records
+        for job in (*plan.splits.values(), *plan.texts.values(), *plan.downloads.values())
+    ):
         with collect(problems):
             _estimate(plan, records)
     print(end="", flush=True)
@@ -148,9 +164,31 @@ def _check_model(job: DownloadJob) -> tuple[str, dict[str, Any]]:
     return f"on the Hub at {commit[:12]}", checkpoints.measure(config)
 
 
+def _check_text(job: GatherJob) -> dict[str, Any]:
+    """Every file must decode. The sizes are rough: dividing the text is the job's work."""
+    words = sum(
+        len(read_text(file, job.encoding).split()) for file in text_files(job.path).values()
+    )
+    sizes = {"tokens": words, "sentences": words // WORDS_PER_SENTENCE + 1}
+    return {"train": sizes, "validation": dict.fromkeys(sizes, 0)}
+
+
+def _check_baselines(plan: Plan, parts: dict[str, Parts]) -> list[str]:
+    problems: list[str] = []
+    words = {w for found in parts.values() for sentence in found["train"] for w in sentence.tokens}
+    for name, vectors in plan.sources.vectors.items():
+        if words and vectors.path.exists():
+            with collect(problems):
+                known = len(read_vectors(vectors.path, words))
+                print(f"model {name}: vectors for {known:,} of {len(words):,} distinct words")
+    for job in (job for job in plan.runs.values() if job.method == CRF):
+        with collect(problems), within(job.title.rpartition(",")[0]):
+            require_same_labels([parts[d.key]["train"][0] for d in job.data if d.key in parts])
+    return problems
+
+
 def _estimate(plan: Plan, records: Records) -> None:
-    jobs: list[resources.HeavyJob]
-    jobs = [*plan.encodings.values(), *plan.searches.values(), *plan.runs.values()]
+    jobs = [job for job in plan.jobs() if isinstance(job, resources.HeavyJob)]
     due = [resources.Needs(job, records.__getitem__) for job in jobs if not job.result.exists()]
     gpu, cpu = (sum(n.seconds() for n in due if n.on_gpu == on) / 3600 for on in (True, False))
     print(

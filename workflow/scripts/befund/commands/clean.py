@@ -11,7 +11,7 @@ from befund.study.locks import is_held
 from befund.study.plan import Plan
 from befund.study.users import registered
 
-STORES = ("runs", "searches", "features", "splits", "corpora", "checkpoints")
+STORES = ("runs", "searches", "features", "adapted", "texts", "splits", "corpora", "checkpoints")
 
 
 def run(arguments: Namespace) -> None:

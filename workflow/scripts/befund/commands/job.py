@@ -13,15 +13,12 @@ from befund.study.plan import Plan
 
 log = logging.getLogger(__name__)
 
-STEPS: dict[str, tuple[type[jobs.Job], str]] = {
-    "convert": (jobs.ConvertJob, "befund.commands.preparing"),
-    "split": (jobs.SplitJob, "befund.commands.preparing"),
-    "download": (jobs.DownloadJob, "befund.commands.preparing"),
-    "encode": (jobs.EncodeJob, "befund.commands.learning"),
-    "search": (jobs.SearchJob, "befund.commands.learning"),
-    "train": (jobs.TrainJob, "befund.commands.learning"),
-    "evaluate": (jobs.EvaluateJob, "befund.study.runs"),
+MODULES: dict[str, list[type[jobs.Job]]] = {
+    "steps.preparing": [jobs.ConvertJob, jobs.SplitJob, jobs.GatherJob, jobs.DownloadJob],
+    "steps.learning": [jobs.AdaptJob, jobs.EncodeJob, jobs.SearchJob, jobs.TrainJob],
+    "study.runs": [jobs.EvaluateJob],
 }
+STEPS = {kind.step: (kind, module) for module, kinds in MODULES.items() for kind in kinds}
 
 
 def run(arguments: Namespace) -> None:
@@ -41,7 +38,7 @@ def run(arguments: Namespace) -> None:
         if job.result.exists():
             log.info("an earlier job has done this")
         else:
-            work: Callable[[Any], None] = getattr(import_module(module), job.step)
+            work: Callable[[Any], None] = getattr(import_module(f"befund.{module}"), job.step)
             work(job)
         if job.output != job.result:
             job.output.touch()

@@ -3,11 +3,8 @@
 from argparse import Namespace
 
 from befund.report.build import build_report
-from befund.study.load import load_config
-from befund.study.plan import Plan
+from befund.study.plan import read_plan
 
 
 def run(arguments: Namespace) -> None:
-    plan = Plan(load_config(arguments.config))
-    plan.require_corpora()
-    print(build_report(plan))
+    print(build_report(read_plan(arguments.config)))

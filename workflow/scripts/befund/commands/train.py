@@ -12,8 +12,9 @@ from befund.study.checkpoints import download, local_files, local_folder
 from befund.study.config import Overrides, Seed
 from befund.study.jobs import METRICS, MODEL
 from befund.study.load import validate
+from befund.study.recipes import LATEST, default_settings
 from befund.study.runs import write_run
-from befund.study.settings import DEFAULTS, FEATURE_EXTRACTION
+from befund.study.settings import APPLICABLE, FEATURE_EXTRACTION
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +26,13 @@ class Options(Overrides):
 
 
 def run(arguments: Namespace) -> None:
-    options = validate(Options, {name: getattr(arguments, name) for name in Options.model_fields})
-    settings = options.over(DEFAULTS[arguments.method])
+    options = validate(
+        Options, {n: v for n, v in vars(arguments).items() if n in Options.model_fields}
+    )
+    if foreign := sorted(options.given().keys() - APPLICABLE[arguments.method]):
+        raise BefundError(f"--{foreign[0].replace('_', '-')} does not apply to {arguments.method}")
+    defaults = default_settings(arguments.recipe or LATEST, arguments.method)
+    settings = options.over(defaults, arguments.method)
     paths = [getattr(arguments, part) for part in PARTS]
     parts = dict(zip(PARTS, read_corpora(paths, ReadOptions.of(arguments)), strict=True))
     for part in PREDICTED_PARTS:
@@ -46,7 +52,8 @@ def run(arguments: Namespace) -> None:
     from befund.training.run import final_run
     from befund.training.transformer import TransformerTagger
 
-    encoder = TransformerTagger(folder, parts, choose_hardware(arguments.device))
+    hardware, context = choose_hardware(arguments.device), int(settings.value("context"))
+    encoder = TransformerTagger(folder, parts, hardware, context=context)
     frozen = arguments.method == FEATURE_EXTRACTION
     tagger = FrozenTagger(encoder.features(), parts) if frozen else encoder
     outcome = final_run(tagger, settings, options.seed)

@@ -44,6 +44,10 @@ class Document:
     tokens: list[Extent] = field(default_factory=list)  # Likewise.
     file: str = ""
 
+    @property
+    def title(self) -> str:
+        return ":".join(filter(None, [self.file, self.name]))
+
     def faults(self) -> Iterable[str]:
         """Entities whose offsets do not lead to their text."""
         for entity in self.entities:

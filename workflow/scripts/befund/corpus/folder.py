@@ -47,19 +47,11 @@ def corpus_files(path: Path, wanted: Format | None = None) -> Files:
     if path.is_file():
         if path.suffix == ".txt" and wanted in (None, "brat") and path.with_suffix(".ann").exists():
             path = path.with_suffix(".ann")
-        return Files(wanted or _format(path) or "conll", {path.name: path}, [])
-    if not path.is_dir():
-        raise BefundError(f"{path}: no such file or folder")
-    found = {
-        file.relative_to(path).as_posix(): file
-        for file in sorted(path.rglob("*"))
-        if not file.is_dir()
-        and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-        and not PAPERWORK.match(file.name)
-    }
+        return Files(wanted or format_of(path) or "conll", {path.name: path}, [])
+    found = visible_files(path)
     by_format: dict[Format, dict[str, Path]] = {}
     for name, file in found.items():
-        if kind := _format(file):
+        if kind := format_of(file):
             by_format.setdefault(kind, {})[name] = file
     if wanted == "conll" or not by_format:
         plain = {name: f for name, f in found.items() if f.suffix.lower() in PLAIN_SUFFIXES}
@@ -80,7 +72,20 @@ def corpus_files(path: Path, wanted: Format | None = None) -> Files:
     return Files(kind, files, others)
 
 
-def _format(file: Path) -> Format | None:
+def visible_files(folder: Path) -> dict[str, Path]:
+    """By their names within it, without hidden files and paperwork."""
+    if not folder.is_dir():
+        raise BefundError(f"{folder}: no such file or folder")
+    return {
+        file.relative_to(folder).as_posix(): file
+        for file in sorted(folder.rglob("*"))
+        if not file.is_dir()
+        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+        and not PAPERWORK.match(file.name)
+    }
+
+
+def format_of(file: Path) -> Format | None:
     suffix = file.suffix.lower()
     if suffix == ".parquet":
         return "bigbio"

@@ -1,8 +1,8 @@
 """Sentences on disk. Corpora, splits and predictions share this one schema."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise, repeat
+from itertools import islice, pairwise, repeat
 from pathlib import Path
 from typing import Any
 
@@ -38,25 +38,27 @@ SCHEMA = pa.schema(
 RECORDS: dict[tuple[str, ...], Any] = {kind._fields: kind for kind in (Span, Mention, Link)}
 
 
-def write_sentences(path: Path, sentences: list[Sentence]) -> None:
+def write_sentences(path: Path, sentences: Iterable[Sentence]) -> None:
+    remaining = iter(sentences)
     with (
         atomic(path, private=True) as scratch,
         scratch.open("wb") as file,
         pq.ParquetWriter(file, SCHEMA, compression="zstd") as writer,
     ):
-        for first in range(0, len(sentences), SENTENCES_PER_GROUP):
-            columns = zip(*sentences[first : first + SENTENCES_PER_GROUP], strict=True)
+        while group := list(islice(remaining, SENTENCES_PER_GROUP)):
+            columns = zip(*group, strict=True)
             writer.write_table(pa.table(dict(zip(SCHEMA.names, columns, strict=True)), SCHEMA))
 
 
 def read_sentences(path: Path, *, offsets: bool = True) -> list[Sentence]:
+    return list(iterate_sentences(path, offsets=offsets))
+
+
+def iterate_sentences(path: Path, *, offsets: bool = False) -> Iterator[Sentence]:
     """Offsets take most of the time and memory."""
     names = [name for name in SCHEMA.names if offsets or name != "offsets"]
-    return [
-        Sentence(*row)
-        for columns in _read(path, names)
-        for row in zip(*(columns.get(name, repeat(None)) for name in SCHEMA.names), strict=False)
-    ]
+    for columns in _read(path, names):
+        yield from map(Sentence, *(columns.get(name, repeat(None)) for name in SCHEMA.names))
 
 
 def read_spans(path: Path) -> list[list[Span]]:

@@ -30,6 +30,7 @@ FILES_ARE_DOCUMENTS = 10
 class Corpus:
     sentences: list[Sentence] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)  # What reading changed, by cause.
+    overlaps: Counter[str] = field(default_factory=Counter)  # Spans that only `mentions` keep.
     standoff: list[Document] = field(default_factory=list)
     format: str = ""
 
@@ -60,10 +61,7 @@ def read_corpus(path: Path, options: ReadOptions) -> list[Sentence]:
 def read_and_tell(path: Path, options: ReadOptions) -> Corpus:
     """With all labels, flattened. Logs whatever that changed or dropped."""
     corpus = read_whole(path, options)
-    notes = corpus.notes.copy()
-    for sentence in corpus.sentences:
-        _flat(sentence, notes)
-    for cause, count in sorted((+notes).items()):
+    for cause, count in sorted((corpus.notes + corpus.overlaps).items()):
         log.info("%s: %s: %s", path, cause, f"{count:,}")
     return corpus
 
@@ -120,43 +118,67 @@ def _read_tagged(files: Files, options: ReadOptions) -> Corpus:
 
 
 def _read_standoff(path: Path, files: Files, options: ReadOptions) -> Corpus:
-    corpus, problems = Corpus(), list[str]()
-    reader = import_module(f"befund.corpus.formats.{files.format}")
-    first_copy: dict[tuple[str, str], Path] = {}
-    for name, file in files.named.items():
-        with collect(problems), within(file):
-            for document in reader.read(file, options):
-                document.file = name
-                corpus.standoff.append(document)
-                twin = first_copy.setdefault((file.stem, document.text), file)
-                if twin.suffix != file.suffix:
-                    raise BefundError(f"{twin} holds the same text; name a folder with one of them")
-    raise_problems(problems)
-    if files.format in ("uima", "webanno"):
-        with within(path):
-            choose_labels(corpus.standoff, options)
-    _check_offsets(corpus, files)
-
+    corpus = Corpus(standoff=list(_documents(path, files, options)))
+    _check_offsets(corpus.standoff, files, corpus.notes)
     for document in corpus.standoff:
-        tidy(document, corpus.notes)
-        corpus.sentences += [
-            sentence._replace(
-                spans=_flat(sentence, Counter()),
-                document=":".join(filter(None, [document.file, document.name])),
-                file=document.file,
-                source=document.name,
-            )
-            for sentence in segment(document, options.sentences, corpus.notes)
-        ]
+        corpus.sentences += _divide(document, options, corpus)
     if len({sentence.document for sentence in corpus.sentences}) == len(corpus.sentences):
         corpus.sentences = [sentence._replace(document=None) for sentence in corpus.sentences]
     return corpus
 
 
-def _check_offsets(corpus: Corpus, files: Files) -> None:
+def read_each(
+    path: Path, files: Files, options: ReadOptions
+) -> Iterator[tuple[Document, list[Sentence]]]:
+    """A stand-off corpus as `read_whole` divides it, without holding it whole."""
+    unused = Corpus()
+    for document in _documents(path, files, options):
+        _check_offsets([document], files, unused.notes)
+        sentences = _divide(document, options, unused)
+        yield document, [sentence._replace(id=i) for i, sentence in enumerate(sentences)]
+
+
+def _documents(path: Path, files: Files, options: ReadOptions) -> Iterable[Document]:
+    if files.format not in ("uima", "webanno"):
+        return _parse(files, options)
+    documents = list(_parse(files, options))  # Only all of them tell which layer has the labels.
+    with within(path):
+        choose_labels(documents, options)
+    return documents
+
+
+def _parse(files: Files, options: ReadOptions) -> Iterator[Document]:
+    reader, problems = import_module(f"befund.corpus.formats.{files.format}"), list[str]()
+    mixed = len({file.suffix for file in files.named.values()}) > 1
+    first_copy: dict[tuple[str, int], Path] = {}
+    for name, file in files.named.items():
+        with collect(problems), within(file):
+            for document in reader.read(file, options):
+                document.file = name
+                twin = mixed and first_copy.setdefault((file.stem, hash(document.text)), file)
+                if twin and twin.suffix != file.suffix:
+                    raise BefundError(f"{twin} holds the same text; name a folder with one of them")
+                yield document
+    raise_problems(problems)
+
+
+def _divide(document: Document, options: ReadOptions, corpus: Corpus) -> list[Sentence]:
+    tidy(document, corpus.notes)
+    return [
+        sentence._replace(
+            spans=flatten([Span(*m[:3]) for m in sentence.mentions or []], corpus.overlaps),
+            document=document.title,
+            file=document.file,
+            source=document.name,
+        )
+        for sentence in segment(document, options.sentences, corpus.notes)
+    ]
+
+
+def _check_offsets(documents: list[Document], files: Files, notes: Counter[str]) -> None:
     problems, cutting, entities = [], [], 0
-    for document in corpus.standoff:
-        document.mend(corpus.notes)
+    for document in documents:
+        document.mend(notes)
         file = files.named[document.file]
         problems += [f"{file}, {fault}" for fault in document.faults()]
         cutting += [f"{file}, {e.place}" for e in document.entities if document.cuts_a_word(e)]
@@ -167,10 +189,6 @@ def _check_offsets(corpus: Corpus, files: Files) -> None:
             f"{cutting[0]}: this span and {len(cutting) - 1:,} more of {entities:,} begin or end "
             "within a word; offsets must count characters from 0, and an end is exclusive"
         )
-
-
-def _flat(sentence: Sentence, notes: Counter[str]) -> list[Span]:
-    return flatten([Span(*m[:3]) for m in sentence.mentions], notes) if sentence.mentions else []
 
 
 def _check(sentences: list[Sentence], files: Files) -> None:

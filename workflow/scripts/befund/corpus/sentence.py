@@ -49,6 +49,9 @@ class Sentence(NamedTuple):
     annotated: list[str] | None = None  # The labels that its corpus marks; None for any.
 
 
+Parts = dict[str, list[Sentence]]
+
+
 def judged(
     gold: list[Sentence], predicted: list[list[Span]]
 ) -> tuple[list[list[Span]], list[list[Span]]]:

@@ -15,13 +15,14 @@ from befund.study.plan import Condition
 
 # A seed has collapsed if it is both this far under its best sibling, and under this share of it.
 COLLAPSE_GAP, COLLAPSE_SHARE = 0.1, 0.75
+ENSEMBLE = "ensemble"
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     """One seed on one test corpus. Under cross-validation, its folds end to end."""
 
-    seed: int
+    seed: int | str  # ENSEMBLE for the vote of all seeds.
     records: list[dict[str, Any]]
     gold: list[list[Span]]
     predicted: list[list[Span]]
@@ -56,6 +57,10 @@ class System:
         return self.condition.model
 
     @property
+    def is_ensemble(self) -> bool:
+        return self.runs[0].seed == ENSEMBLE
+
+    @property
     def name(self) -> str:
         return f"{self.who}, {self.setup}"
 
@@ -85,7 +90,7 @@ class System:
             for run in self.runs
             if far_below(run.validation_f1, self.best_run.validation_f1)
             or (self.seen and far_below(run.f1, best_test))
-            or any(record["diverged"] for record in run.records)
+            or (not self.is_ensemble and any(record["diverged"] for record in run.records))
         ]
 
     @property
@@ -156,5 +161,7 @@ def choose(systems: Iterable[System]) -> System:
     """By validation F1, on the test corpus's own validation part if any system has one.
 
     Other corpora's scores do not compare, so among those the largest training set comes first.
+    An ensemble is no one model, and is never chosen.
     """
-    return max(systems, key=lambda s: (s.seen, s.seen or len(s.condition.train), s.validation_f1))
+    single = (system for system in systems if not system.is_ensemble)
+    return max(single, key=lambda s: (s.seen, s.seen or len(s.condition.train), s.validation_f1))

@@ -6,11 +6,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from befund import __version__
-from befund.errors import BefundError
 from befund.files import atomic, read_json, write_json
 from befund.report.browser import KINDS, errors_in
-from befund.report.export import escape_markup, figure_files, table_files
 from befund.report.items import Figure, Item, Table
+from befund.report.render import escape_markup, figure_files, table_files
 from befund.report.results import Results
 from befund.report.sections import (
     across,
@@ -21,6 +20,7 @@ from befund.report.sections import (
     labels,
     methods,
     models,
+    populations,
     ranking,
     searches,
     training,
@@ -38,6 +38,7 @@ SECTIONS = {
     "Generalisation": generalisation.items,
     "Training": training.items,
     "Searches": searches.items,
+    "Populations": populations.items,
     "Data": data.items,
     "Methods": methods.items,
 }
@@ -49,8 +50,7 @@ Sections = dict[str, list[Item]]
 def build_report(plan: Plan) -> str:
     """Returns a line for the user."""
     results = Results(plan)
-    if not results.views:
-        raise BefundError(f"{plan.results} holds nothing of this study yet; run `snakemake` first")
+    results.require_some()
     sections = {
         title: found
         for title, items in SECTIONS.items()

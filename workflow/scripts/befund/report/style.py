@@ -43,7 +43,7 @@ def _tip(row: Row) -> str:
 
 
 def model_colour(results: Results, field: str = "model", *, legend: bool = True) -> Any:
-    models = list(results.plan.sources.models)
+    models = results.plan.models
     colours = [PALETTE[i % len(PALETTE)] for i in range(len(models))]
     colour = alt.Color(f"{field}:N", title="Model", scale=alt.Scale(domain=models, range=colours))
     return colour.legend(alt.Legend(symbolType="circle") if legend else None)

@@ -1,31 +1,18 @@
 """Scores of predicted sentences against gold ones that must hold the same text."""
 
 import math
-from itertools import zip_longest
 from typing import Any
 
 from befund.corpus.sentence import Sentence, Span, judged
 from befund.corpus.tags import to_iob2
 from befund.errors import BefundError
 from befund.scoring.fair import fair_score
+from befund.scoring.lineup import line_up
 from befund.scoring.strict import score
 
 
 def compare(gold: list[Sentence], predicted: list[Sentence]) -> dict[str, Any]:
-    for number, (wanted, found) in enumerate(zip(gold, predicted, strict=False), 1):
-        if wanted.tokens != found.tokens:
-            pairs = enumerate(zip_longest(wanted.tokens, found.tokens))
-            at = next(position for position, (a, b) in pairs if a != b)
-            raise BefundError(
-                f"the texts first differ in sentence {number}, token {at + 1}: "
-                + " and ".join(f"{s.file}, line {(s.line or 1) + at}" for s in (wanted, found))
-            )
-    if len(gold) != len(predicted):
-        raise BefundError(
-            f"the gold standard has {len(gold)} sentences, the prediction {len(predicted)}; "
-            "they agree until the shorter one ends"
-        )
-    spans = judged(gold, [sentence.spans for sentence in predicted])
+    spans = judged(*line_up(gold, predicted))
     return {"strict": score(*spans), "fair": fair_score(*spans)}
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from befund.corpus.sentence import ALL_LABELS, Span
+from befund.corpus.sentence import ALL_LABELS, Sentence, Span, judged
 
 Spans = Sequence[Sequence[Span]]  # One entry per sentence.
 
@@ -45,6 +45,10 @@ def count(gold: Spans, predicted: Spans) -> dict[str, Counts]:
         label: Counts(correct[label], guesses[label], support[label])
         for label in sorted(guesses | support)
     }
+
+
+def micro_f1(gold: list[Sentence], predicted: list[list[Span]]) -> float:
+    return count(*judged(gold, predicted))[ALL_LABELS].f1
 
 
 def score(gold: Spans, predicted: Spans) -> dict[str, object]:

@@ -15,18 +15,20 @@ from befund.search.journal import STUDY, open_journal
 from befund.search.pruning import Course, hopeless
 from befund.search.space import nearest, propose
 from befund.study.jobs import FORMAT, SearchJob
-from befund.study.settings import Settings
-from befund.training.loop import Diverged
-from befund.training.saves import Epoch
+from befund.study.settings import CrfSettings, Settings
+from befund.training.curve import Diverged, Epoch
 
 log = logging.getLogger(__name__)
 
-Objective = Callable[[Settings], Iterator[Epoch]]
+Objective = Callable[[Settings | CrfSettings], Iterator[Epoch]]
 Record = dict[str, Any]
 
 
-def search(job: SearchJob, objective: Objective) -> Record:
-    """Run the trials that the journal lacks. Returns the best settings and the history."""
+def search(job: SearchJob, objective: Objective, sentences: int = 1) -> Record:
+    """Run the trials that the journal lacks. Returns the best settings and the history.
+
+    The number of training `sentences` tells how many epochs `min_steps` makes.
+    """
     storage = open_journal(job.journal)
     study = optuna.load_study(study_name=STUDY, storage=storage)
     history: list[Record] = []
@@ -39,14 +41,15 @@ def search(job: SearchJob, objective: Objective) -> Record:
                 seed=seed, n_startup_trials=job.startup_trials
             )
             if not trials:
-                study.enqueue_trial(nearest(job.space, job.defaults))
+                start = {name: job.defaults.value(name) for name in job.space.ranges()}
+                study.enqueue_trial(nearest(job.space, start))
             if number < len(trials) and trials[number].state == TrialState.RUNNING:
                 study_id = storage.get_study_id_from_name(STUDY)
                 trial_id = storage.get_trial_id_from_study_id_trial_number(study_id, number)
                 trial = optuna.Trial(study, trial_id)  # Its job was killed: take it up again.
             else:
                 trial = study.ask()
-            study.tell(trial, _run_trial(trial, job, objective, history))
+            study.tell(trial, _run_trial(trial, job, objective, history, sentences))
         history.append(_describe(study.get_trials(deepcopy=False)[number]))
         if number + 1 >= len(trials):
             write_json(job.progress, {"format": FORMAT, "done": len(history), **_best(history)})
@@ -57,31 +60,37 @@ def search(job: SearchJob, objective: Objective) -> Record:
 
 
 def _run_trial(
-    trial: optuna.Trial, job: SearchJob, objective: Objective, history: list[Record]
+    trial: optuna.Trial, job: SearchJob, objective: Objective, history: list[Record], sentences: int
 ) -> float:
     """A trial scores its best epoch. A diverged one scores 0, which steers the sampler away."""
-    settings = propose(trial, job.space, job.defaults)
+    proposed = propose(trial, job.space)
+    settings = job.defaults.changed(proposed)
+    values = settings.in_use() | proposed
+
+    def course(values: Record, f1: list[float]) -> Course:
+        return Course(int(job.defaults.changed(values).fitted(sentences).value("epochs")), f1)
+
     others = [
-        Course(t["settings"]["epochs"], [epoch["validation_f1"] for epoch in t["curve"]])
+        course(t["settings"], [epoch["validation_f1"] for epoch in t["curve"]])
         for t in history
-        if not t["diverged"]
+        if job.pruning and not t["diverged"]
     ]
     curve: list[Epoch] = []
     diverged = pruned = False
     try:
         for epoch in objective(settings):
             curve.append(epoch)
-            so_far = Course(settings.epochs, [epoch.validation_f1 for epoch in curve])
-            if pruned := job.pruning and hopeless(so_far, others):
+            so_far = [epoch.validation_f1 for epoch in curve]
+            if pruned := job.pruning and hopeless(course(values, so_far), others):
                 break
     except Diverged:
         diverged = True
     f1 = 0.0 if diverged else max(epoch.validation_f1 for epoch in curve)
-    record = {"settings": asdict(settings), "diverged": diverged, "pruned": pruned}
+    record = {"settings": values, "diverged": diverged, "pruned": pruned}
     trial.set_user_attr("record", record | {"curve": list(map(asdict, curve))})
     outcome = "diverged" if diverged else f"validation F1 {100 * f1:.1f}"
     outcome += f", stopped after epoch {len(curve)}" * pruned
-    described = ", ".join(f"{name} {value:.3g}" for name, value in asdict(settings).items())
+    described = ", ".join(f"{name} {value:.3g}" for name, value in values.items())
     log.info("trial %d of %d: %s (%s)", trial.number + 1, job.trials, outcome, described)
     return f1
 

@@ -10,10 +10,12 @@ from typing import Any
 
 from befund.errors import BefundError, first_line
 from befund.files import read_json
+from befund.study.jobs import AdaptJob
 
 log = logging.getLogger(__name__)
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+LANGUAGE_MODEL = re.compile(r"ForMaskedLM$|WithLMHeadModel$|(?<!Electra)ForPreTraining$")
 WEIGHTS = ("model*.safetensors*", "pytorch_model*.bin*")  # The first kind present is used.
 VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 SETTINGS = ("config.json", "tokenizer_config.json", "*_tokens*.json", "merges.txt")
@@ -80,6 +82,21 @@ def remote_config(checkpoint: str, commit: str) -> Path:
 
     with _hub_errors(checkpoint, commit):
         return Path(hf_hub_download(checkpoint, "config.json", revision=commit))
+
+
+def require_adaptable(jobs: Iterable[AdaptJob]) -> None:
+    """Judged by the class that a checkpoint was saved from, before its weights are fetched."""
+    for job in (job for job in jobs if not job.result.exists()):
+        base = job.download
+        config = base.weights / "config.json"
+        if not config.exists():
+            config = remote_config(base.checkpoint, base.revision)
+        classes = read_json(config).get("architectures") or []
+        if classes and not any(map(LANGUAGE_MODEL.search, classes)):
+            raise BefundError(
+                f"models.{job.title}: its base cannot be adapted: {base.checkpoint} is "
+                f"a {classes[0]} checkpoint, and has no masked-language-model head"
+            )
 
 
 def measure(config_file: Path) -> dict[str, Any]:

@@ -4,8 +4,7 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
-from itertools import chain
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
@@ -13,9 +12,18 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from befund.corpus.options import Documents, Format, ReadOptions, Sentences
 from befund.corpus.sentence import ALL_LABELS, PARTS
-from befund.errors import suggest
 from befund.limits import MAX_RUNS
-from befund.study.settings import FEATURE_EXTRACTION, FINE_TUNING, Device, Method, Settings
+from befund.study.settings import (
+    APPLICABLE,
+    FINE_TUNING,
+    SCHEDULED,
+    Architecture,
+    Device,
+    Kind,
+    Method,
+    Recipe,
+    Values,
+)
 
 UNTUNED = "default"
 BUILT_IN_SEARCH = "search"
@@ -61,6 +69,7 @@ def _training_sets(value: object) -> object:
 
 
 T = TypeVar("T")
+V = TypeVar("V", bound=Values)
 Several = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct)]
 Number = Annotated[T, BeforeValidator(_no_boolean)]
 Text = Annotated[str, Field(min_length=1)]
@@ -152,18 +161,44 @@ class Overrides(Strict):
     batch_size: Count | None = None
     warmup: Share | None = None
     weight_decay: Annotated[Number[float], Field(ge=0)] | None = None
+    min_steps: Annotated[Number[int], Field(ge=0)] | None = None
+    layer_decay: Annotated[Positive, Field(le=1)] | None = None
+    context: Annotated[Number[int], Field(ge=0, le=512)] | None = None
+    l1: Annotated[Number[float], Field(ge=0)] | None = None
+    l2: Annotated[Number[float], Field(ge=0)] | None = None
+    iterations: Count | None = None
 
-    def over(self, settings: Settings) -> Settings:
-        given = self.model_dump(include=set(vars(settings)), exclude_none=True)
-        return Settings(**vars(settings) | given)
+    def given(self) -> dict[str, float]:
+        return self.model_dump(include=set(Overrides.model_fields), exclude_none=True)
+
+    def over(self, settings: V, kind: Kind) -> V:
+        return settings.changed({n: v for n, v in self.given().items() if n in APPLICABLE[kind]})
+
+
+class Adaptation(Strict):
+    text: Location
+    encoding: Text = ReadOptions.encoding
+    seed: Seed = 0
+    settings: Overrides = Overrides()
 
 
 class Model(Strict):
-    checkpoint: Text
+    checkpoint: Text | None = None
     revision: Text = "main"
+    adapt: Adaptation | None = None
+    architecture: Architecture | None = None
+    vectors: Location | None = None
     defaults: Overrides = Overrides()
     group: Text | None = None
     base: Text | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if [self.checkpoint, self.adapt, self.architecture].count(None) != 2:
+            raise ValueError("needs a `checkpoint`, or in its place `adapt` or `architecture`")
+        if self.vectors and not self.architecture:
+            raise ValueError("only a baseline, named by `architecture`, takes `vectors`")
+        return self
 
 
 class Range(Strict):
@@ -192,6 +227,11 @@ class Space(Strict):
     batch_size: Range | None = None
     warmup: Range | None = None
     weight_decay: Range | None = None
+    min_steps: Range | None = None
+    layer_decay: Range | None = None
+    l1: Range | None = None
+    l2: Range | None = None
+    iterations: Range | None = None
 
     def ranges(self) -> dict[str, Range]:
         return {name: value for name, value in self if value is not None}
@@ -206,30 +246,24 @@ class Space(Strict):
         return self
 
 
-SPACES: dict[Method, Space] = {
-    FINE_TUNING: Space(
-        learning_rate=Range(low=1e-5, high=2e-4, log=True),
-        epochs=Range(low=2, high=10),
-        batch_size=Range(low=16, high=64, step=16),
-        warmup=Range(low=0, high=0.2),
-        weight_decay=Range(low=0, high=0.1),
-    ),
-    FEATURE_EXTRACTION: Space(
-        learning_rate=Range(low=1e-3, high=3e-1, log=True),
-        epochs=Range(low=5, high=30),
-        batch_size=Range(low=16, high=64, step=16),
-        warmup=Range(low=0, high=0.2),
-        weight_decay=Range(low=0, high=0.1),
-    ),
-}
-
-
 class Search(Strict):
+    algorithm: Literal["tpe", "pbt"] = "tpe"
     trials: Annotated[Count, Field(le=MAX_RUNS)] = 20
+    population: Annotated[Count, Field(ge=2, le=100)] = 8
     pruning: bool = True
     startup_trials: Count = 5
     seed: Seed = 0
     space: Space | None = None
+
+    @model_validator(mode="after")
+    def _fits_algorithm(self) -> Self:
+        pbt = self.algorithm == "pbt"
+        foreign = {"trials", "pruning", "startup_trials"} if pbt else {"population"}
+        if keys := sorted(foreign & self.model_fields_set):
+            raise ValueError(f"`{keys[0]}` does not go with `algorithm: {self.algorithm}`")
+        if pbt and self.space and not self.space.ranges().keys() <= set(SCHEDULED):
+            raise ValueError(f"a population can vary only {', '.join(SCHEDULED)}")
+        return self
 
 
 class Experiment(Strict):
@@ -242,6 +276,7 @@ class Experiment(Strict):
     methods: Several[Method] = [FINE_TUNING]
     tuning: Several[Text] = [UNTUNED, BUILT_IN_SEARCH]
     seeds: Several[Seed] = [1, 2, 3]
+    ensemble: bool = False
     settings: Overrides = Overrides()
 
     @property
@@ -253,6 +288,8 @@ class Experiment(Strict):
     def _one_way(self) -> Self:
         if self.train and self.combinations:
             raise ValueError("takes `train` or `combinations`, not both")
+        if self.ensemble and len(self.seeds) < 3:
+            raise ValueError("an `ensemble` votes, and so needs at least three seeds")
         return self
 
 
@@ -263,6 +300,7 @@ class Config(Strict):
     alignments: dict[Text, Annotated[dict[Text, Labels], Field(min_length=1)]] = {}
     searches: dict[Text, Search] = {}
     experiments: Annotated[dict[Text, Experiment], Field(min_length=1)] = {"main": Experiment()}
+    recipe: Recipe | None = None
     device: Device = "auto"
     keep_weights: Literal["one", "all", "none"] = "one"
     checkpoint_minutes: Positive = 10.0
@@ -272,36 +310,15 @@ class Config(Strict):
         return {BUILT_IN_SEARCH: Search()} | self.searches
 
     def corpora_of(self, experiment: Experiment) -> list[str]:
-        return experiment.corpora or list(self._usable(experiment))
+        return experiment.corpora or list(self.usable_corpora(experiment))
 
-    def _usable(self, experiment: Experiment) -> Collection[str]:
+    def usable_corpora(self, experiment: Experiment) -> Collection[str]:
         return self.alignments.get(experiment.alignment or "") or self.corpora
 
-    def name_problems(self) -> list[str]:
-        """Names that are used and not defined."""
-        uses: list[tuple[str, Iterable[str | None] | None, Collection[str]]] = [
-            *((f"models.{name}.base", [m.base], self.models) for name, m in self.models.items()),
-            *((f"alignments.{name}", used, self.corpora) for name, used in self.alignments.items()),
-        ]
-        for name, e in self.experiments.items():
-            place = f"experiments.{name}"
-            trainable = [
-                c for c in self.corpora_of(e) if c in self.corpora and not self.corpora[c].test_only
-            ]
-            uses += [
-                (f"{place}.alignment", [e.alignment], self.alignments),
-                (f"{place}.corpora", e.corpora, self._usable(e)),
-                (f"{place}.train", chain.from_iterable(e.train or []), trainable),
-                (f"{place}.models", e.models, self.models),
-                (f"{place}.tuning", e.tuning, [UNTUNED, *self.all_searches()]),
-            ]
-        problems = [
-            f"{place}: '{name}' is not defined{' here' * (name in self.corpora)}; "
-            + suggest(name, known)
-            for place, used, known in uses
-            for name in used or []
-            if name is not None and name not in known
-        ]
-        if UNTUNED in self.searches:
-            problems.append(f"searches.{UNTUNED}: this name means no search; choose another")
-        return problems
+    def learners_of(self, experiment: Experiment) -> list[tuple[str, Kind]]:
+        """Each model with each method. A baseline has just its own."""
+        learners: list[tuple[str, Kind]] = []
+        for name in experiment.models or self.models:
+            own = self.models[name].architecture
+            learners += [(name, own)] if own else [(name, how) for how in experiment.methods]
+        return learners

@@ -6,13 +6,11 @@ from typing import Any
 from befund.corpus.align import LabelRule, align, count_mentions
 from befund.corpus.folder import named_parts
 from befund.corpus.parts import listed_parts, table_parts
-from befund.corpus.sentence import PARTS, Sentence, count_labels, summarise
+from befund.corpus.sentence import PARTS, Parts, Sentence, count_labels, summarise
 from befund.corpus.split import draw, split_corpus, split_fold
 from befund.errors import BefundError, within
 from befund.study.config import Split
 from befund.study.jobs import FORMAT, SplitJob
-
-Parts = dict[str, list[Sentence]]
 
 
 def make_parts(job: SplitJob, sentences: list[Sentence]) -> tuple[Parts, dict[str, Any]]:
@@ -37,6 +35,12 @@ def make_parts(job: SplitJob, sentences: list[Sentence]) -> tuple[Parts, dict[st
     }
     sizes = {part: summarise(s) | {"labels": count_labels(s)} for part, s in parts.items()}
     return parts, description | sizes
+
+
+def require_same_labels(train: list[Sentence]) -> None:
+    """CRFsuite would learn as outside whatever one corpus leaves unmarked."""
+    if len({tuple(sentence.annotated or ()) for sentence in train}) > 1:
+        raise BefundError("a CRF cannot train on corpora that mark different labels")
 
 
 def shared_sentences(test: list[Sentence], train: list[Sentence]) -> list[bool]:

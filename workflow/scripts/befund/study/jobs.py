@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from befund.corpus.options import ReadOptions
 from befund.study.config import Config, Labels, Space, Split
-from befund.study.settings import FEATURE_EXTRACTION, Device, Method, Settings
+from befund.study.settings import FEATURE_EXTRACTION, CrfSettings, Device, Kind, Settings
 
 FORMAT = 1  # Of the JSON files that jobs write.
 METRICS = "metrics.json"
@@ -98,6 +98,10 @@ class DownloadJob(Job):
         return Path(self.checkpoint) if self.local else self.folder / "files"
 
     @property
+    def download(self) -> "DownloadJob":
+        return self
+
+    @property
     def tokenizer(self) -> Path:
         """As training uses it, in a form that loads without transformers."""
         return self.folder / "tokenizer.json"
@@ -112,12 +116,68 @@ class DownloadJob(Job):
         return self.folder / "checkpoint.json"
 
 
+class GatherJob(Job):
+    """Plain text in sentences, without those that its model is validated or tested on."""
+
+    step = "gather"
+    path: Path
+    encoding: str
+    held_out: list[SplitJob]
+
+    def part(self, name: str) -> Path:
+        return self.folder / f"{name}.parquet"
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "text.json"
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [data.output for data in self.held_out]
+
+
+class AdaptJob(Job):
+    """Domain-adaptive pre-training."""
+
+    step = "adapt"
+    download: DownloadJob
+    text: GatherJob
+    settings: Settings
+    seed: int
+    device: Device
+    checkpoint_minutes: float
+
+    @property
+    def weights(self) -> Path:
+        return self.folder / MODEL
+
+    @property
+    def result(self) -> Path:
+        return self.folder / "adaptation.json"
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "finished"
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.download.output, self.text.output]
+
+
+ModelJob = DownloadJob | AdaptJob
+
+
+class WordVectors(BaseModel):
+    path: Path
+    content: str  # A hash.
+
+
 class EncodeJob(Job):
     """The one pass of a frozen encoder over a corpus."""
 
     step = "encode"
     data: SplitJob
-    model: DownloadJob
+    model: ModelJob
     device: Device
 
     @property
@@ -140,13 +200,14 @@ class EncodeJob(Job):
 class LearningJob(Job):
     data: list[SplitJob]  # Their train parts are joined, and so are their validation parts.
     tests: list[SplitJob] = []
-    model: DownloadJob
-    method: Method
+    model: ModelJob | None  # A baseline has none.
+    vectors: WordVectors | None = None
+    method: Kind
     encodings: dict[str, EncodeJob] = {}  # For feature extraction, by the key of their corpus.
     device: Device
     checkpoint_minutes: float
     seed: int
-    defaults: Settings
+    defaults: Settings | CrfSettings
 
     @property
     def frozen(self) -> bool:
@@ -155,17 +216,18 @@ class LearningJob(Job):
     @property
     def inputs(self) -> list[Path]:
         jobs = [*self.data, *self.tests, self.model, *self.encodings.values()]
-        return list(dict.fromkeys(job.output for job in jobs))
+        return list(dict.fromkeys(job.output for job in jobs if job))
 
 
 class SearchJob(LearningJob):
-    """Searches that differ only in `trials` share a folder, and so continue each other."""
+    """TPE searches that differ only in `trials` share a folder, and so continue each other."""
 
     step = "search"
     space: Space
-    trials: int
-    startup_trials: int
-    pruning: bool
+    trials: int  # Or members.
+    population: bool = False
+    startup_trials: int = 0
+    pruning: bool = False
 
     @property
     def journal(self) -> Path:

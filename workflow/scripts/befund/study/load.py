@@ -12,6 +12,7 @@ from befund.errors import BefundError, first_line, raise_problems, suggest
 from befund.files import read_text
 from befund.limits import MAX_CONFIG_BYTES, MAX_CONFIG_VALUES, MAX_NESTING
 from befund.study.config import Config
+from befund.study.consistency import problems_of
 
 DEFAULT_CONFIG = Path("config/config.yaml")
 
@@ -26,7 +27,7 @@ def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
         merged = _merge(merged, layer)
     place = ", ".join(map(str, paths))
     config = validate(Config, merged, f"{place}: ")
-    raise_problems([f"{place}: {problem}" for problem in config.name_problems()])
+    raise_problems([f"{place}: {problem}" for problem in problems_of(config)])
     return config
 
 

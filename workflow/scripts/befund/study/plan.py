@@ -10,10 +10,12 @@ from typing import Any
 
 from befund.errors import BefundError, raise_problems
 from befund.limits import MAX_RUNS
-from befund.study.config import SPACES, UNTUNED, Config, Experiment
+from befund.study.config import UNTUNED, Config, Experiment
 from befund.study.jobs import EncodeJob, EvaluateJob, Job, SearchJob, SplitJob, TrainJob
+from befund.study.load import load_config
 from befund.study.naming import digest
-from befund.study.settings import DEFAULTS, FEATURE_EXTRACTION, TRAINING_VERSION, Method
+from befund.study.recipes import default_settings, recipe_of, search_space
+from befund.study.settings import BILSTM, FEATURE_EXTRACTION, FINE_TUNING, TRAINING_VERSION, Kind
 from befund.study.sources import Sources
 
 
@@ -36,7 +38,7 @@ class Condition:
     train: tuple[str, ...]
     tests: tuple[str, ...]
     model: str
-    method: Method
+    method: Kind
     tuning: str
     folds: list[Fold]
 
@@ -49,7 +51,8 @@ class Condition:
             "tuning": self.tuning,
         }
 
-    def keys(self) -> tuple[str, ...]:
+    @property
+    def run_keys(self) -> tuple[str, ...]:
         return tuple(run.key for fold in self.folds for run in fold.runs.values())
 
 
@@ -59,12 +62,17 @@ class Plan:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.results = config.results
+        self.recipe = config.recipe or recipe_of(config.results)
         self.sources = Sources(config)
         self.encodings: dict[str, EncodeJob] = {}
         self.searches: dict[tuple[str, int], SearchJob] = {}  # By key and number of trials.
         self.runs: dict[str, TrainJob] = {}
         self._wanted_runs = 0
         self.conditions = [c for name in config.experiments for c in self._conditions(name)]
+        self.models = list(dict.fromkeys(condition.model for condition in self.conditions))
+        for name in (name for name in self.models if config.models[name].adapt):
+            folds = (fold for c in self.conditions if c.model == name for fold in c.folds)
+            self.sources.adapt(name, (data for fold in folds for data in fold.data.values()))
 
         # A training that several experiments need is done once, and tested for them all.
         trainings: dict[str, list[tuple[Condition, Fold, int]]] = {}
@@ -82,6 +90,8 @@ class Plan:
         self.splits = {job.key: job for job in self.sources.datasets.values()}
         self.conversions = {job.key: job for job in self.sources.corpora.values()}
         self.downloads = {job.key: job for job in self.sources.models.values()}
+        self.adaptations = {job.key: job for job in self.sources.adapted.values()}
+        self.texts = {job.text.key: job.text for job in self.adaptations.values()}
         self.evaluations = {
             key: EvaluateJob(folder=run.folder, title=run.title, run=run)
             for key, run in self.runs.items()
@@ -89,8 +99,9 @@ class Plan:
 
     def jobs(self) -> list[Job]:
         """In the order of the steps."""
-        groups = self.conversions, self.splits, self.downloads, self.encodings, self.searches
-        return [job for group in (*groups, self.runs, self.evaluations) for job in group.values()]
+        preparing = self.conversions, self.splits, self.texts, self.downloads
+        learning = self.adaptations, self.encodings, self.searches, self.runs
+        return [job for jobs in (*preparing, *learning, self.evaluations) for job in jobs.values()]
 
     def summary(self) -> str:
         searches, runs = len(self.searches), len(self.runs)
@@ -110,7 +121,8 @@ class Plan:
         }
         key = digest(
             self.config.title,
-            [(c.names(), c.alignment, c.tests, c.keys()) for c in self.conditions],
+            [(c.names(), c.alignment, c.tests, c.run_keys) for c in self.conditions],
+            [experiment.ensemble for experiment in self.config.experiments.values()],
             [(model.group, model.base) for model in self.config.models.values()],
             [(corpus.baselines, corpus.description) for corpus in self.config.corpora.values()],
             self.sources.hash(sources),
@@ -124,7 +136,7 @@ class Plan:
         trainable = [corpus for corpus in corpora if corpus not in held_back]
         if not trainable:
             raise BefundError(f"experiments.{name}: all of its corpora are `test_only`")
-        choices = experiment.models or list(config.models), experiment.methods, experiment.tuning
+        choices = config.learners_of(experiment), experiment.tuning
         sets = (
             2 ** len(trainable) - 1
             if experiment.combinations
@@ -147,7 +159,7 @@ class Plan:
                 }
                 for fold in numbers
             }
-            for model, method, tuning in product(*choices):
+            for (model, method), tuning in product(*choices):
                 folds = [Fold(number, jobs) for number, jobs in data.items()]
                 yield Condition(
                     name, experiment.alignment, train, tests, model, method, tuning, folds
@@ -156,22 +168,25 @@ class Plan:
     def _trainings(self, condition: Condition, fold: Fold) -> Iterator[tuple[int, str]]:
         """Per seed, the name of all that determines the weights. Plans the search on the way."""
         shared = self._shared(condition, fold, [])
-        basis = (TRAINING_VERSION, [job.key for job in shared["data"]], shared["model"].key)
-        stem = f"{condition.method}-{shared['model'].key.rpartition('-')[0]}"
+        model, vectors = shared["model"], shared["vectors"]
+        start = model.key if model else (condition.method, vectors and vectors.content)
+        basis = (TRAINING_VERSION, [job.key for job in shared["data"]], start)
+        stem = condition.method + (f"-{model.key.rpartition('-')[0]}" if model else "")
         source: object = shared["defaults"]
         if condition.tuning != UNTUNED:
             wanted = self.config.all_searches()[condition.tuning]
             how: dict[str, Any] = {
-                "space": wanted.space or SPACES[condition.method],
+                "space": search_space(self.recipe, condition.method, wanted),
                 "seed": wanted.seed,
-                "startup_trials": wanted.startup_trials,
-                # A head's epoch takes a fraction of a second.
-                "pruning": wanted.pruning and condition.method != FEATURE_EXTRACTION,
             }
+            if wanted.algorithm == "pbt":
+                how |= {"population": True, "trials": wanted.population}
+            else:  # A head's epoch takes a fraction of a second, and a CRF has only one.
+                pruning = wanted.pruning and condition.method in (FINE_TUNING, BILSTM)
+                how |= {"startup_trials": wanted.startup_trials, "pruning": pruning}
             key = f"{stem}-{digest(basis, source, how)}"
-            job = SearchJob(
-                folder=self.results / "searches" / key, trials=wanted.trials, **how, **shared
-            )
+            how.setdefault("trials", wanted.trials)
+            job = SearchJob(folder=self.results / "searches" / key, **how, **shared)
             fold.search = self.searches.setdefault((key, job.trials), job)
             source = (key, job.trials)
         for seed in self.config.experiments[condition.experiment].seeds:
@@ -189,7 +204,7 @@ class Plan:
             folder=self.results / "runs" / key,
             search=fold.search,
             seed=seed,
-            keep_weights=keep_weights,
+            keep_weights=keep_weights and condition.method != BILSTM,  # Nothing could load them.
             **shared,
         )
         for _, fold, _ in uses:
@@ -197,11 +212,18 @@ class Plan:
 
     def _shared(self, condition: Condition, fold: Fold, tests: list[SplitJob]) -> dict[str, Any]:
         """The fields that searches and final runs have in common."""
-        config, model = self.config, self.sources.model(condition.model)
+        config, entry, kind = self.config, self.config.models[condition.model], condition.method
+        model = None
+        if not entry.architecture:
+            model = self.sources.adapted.get(condition.model) or self.sources.model(condition.model)
         data = sorted((fold.data[name] for name in condition.train), key=lambda job: job.key)
-        defaults = config.models[condition.model].defaults.over(DEFAULTS[condition.method])
+        defaults = default_settings(self.recipe, kind)
+        if entry.adapt and entry.base:  # Only the pre-training shall differ from the base.
+            defaults = config.models[entry.base].defaults.over(defaults, kind)
+        defaults = entry.defaults.over(defaults, kind)
         encodings = {}
-        for job in [*data, *tests] if condition.method == FEATURE_EXTRACTION else []:
+        for job in [*data, *tests] if kind == FEATURE_EXTRACTION else []:
+            assert model
             key = f"{model.key.rpartition('-')[0]}-{digest(TRAINING_VERSION, job.key, model.key)}"
             encodings[job.key] = self.encodings[key] = EncodeJob(
                 folder=self.results / "features" / key,
@@ -216,11 +238,12 @@ class Plan:
             "data": data,
             "tests": tests,
             "model": model,
-            "method": condition.method,
+            "vectors": self.sources.word_vectors(condition.model),
+            "method": kind,
             "encodings": encodings,
             "device": config.device,
             "checkpoint_minutes": config.checkpoint_minutes,
-            "defaults": config.experiments[condition.experiment].settings.over(defaults),
+            "defaults": config.experiments[condition.experiment].settings.over(defaults, kind),
         }
 
     def _keeping_weights(self) -> set[tuple[int, int | None, int]]:
@@ -235,6 +258,13 @@ class Plan:
             (id(c), c.folds[0].number, self.config.experiments[c.experiment].seeds[0])
             for c in {(c.alignment, c.train, c.model): c for c in ranked}.values()
         }
+
+
+def read_plan(configs: list[Path]) -> Plan:
+    """Of a study whose files are all in place."""
+    plan = Plan(load_config(configs))
+    plan.require_corpora()
+    return plan
 
 
 def _training_sets(experiment: Experiment, corpora: list[str]) -> list[tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """The plan as the Snakemake rules see it."""
 
 import os
+import shlex
 import sys
 import sysconfig
 from collections.abc import Callable, Mapping
@@ -9,10 +10,13 @@ from typing import Any
 
 from befund.errors import BefundError
 from befund.files import read_json
+from befund.study.bundle import PACKAGE
+from befund.study.checkpoints import require_adaptable
 from befund.study.config import plain_path
 from befund.study.jobs import Job, ReportJob
 from befund.study.load import load_config
 from befund.study.plan import Plan
+from befund.study.recipes import pin_recipe
 from befund.study.resources import Needs
 from befund.study.status import failures
 from befund.study.users import register
@@ -28,15 +32,27 @@ def load_plan(workflow: Any) -> Plan:
         sys.exit(f"error: {error}")
 
 
+def shell_prefix(workflow: Any) -> str:
+    """Under `--sdm conda`, `befund` means this befund with the libraries of that environment."""
+    methods = {method.name for method in workflow.deployment_settings.deployment_method}
+    launch = f'befund() {{{{ python -P {shlex.quote(str(PACKAGE / "launch.py"))} "$@"; }}}}; '
+    return "set -euo pipefail; " + launch * (methods == {"CONDA"})
+
+
 def start(workflow: Any, plan: Plan) -> None:
     if plan.sources.missing:
-        sys.exit("error: nothing can run until the corpus named above is in place")
+        sys.exit("error: nothing can run until what is named above is in place")
     files, overrides = _config_of(workflow)
     for path in [Path.cwd(), Path(sys.executable), *files] if workflow.non_local_exec else []:
         try:
             plain_path(path)
         except ValueError as error:
             sys.exit(f"error: on a cluster, {error}")
+    try:
+        require_adaptable(plan.adaptations.values())
+    except BefundError as error:
+        sys.exit(f"error: {error}")
+    pin_recipe(plan.results)
     register(plan.results, files, overrides)
 
 

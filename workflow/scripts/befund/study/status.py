@@ -46,8 +46,10 @@ def _searches(plan: Plan) -> Iterator[str]:
         if job.result.exists() or job.progress.exists():
             best = read_record(job.result if job.result.exists() else job.progress)
             settings = ", ".join(f"{name} {value:.3g}" for name, value in best["settings"].items())
+            total = best.get("of") or len(best.get("members", range(job.trials)))
+            unit = "epochs of members" if job.population else "trials"
             yield (
-                f"search of {job.title}: {best.get('done', job.trials)} of {job.trials} trials, "
+                f"search of {job.title}: {best.get('done', total)} of {total} {unit}, "
                 f"best validation F1 {100 * best['validation_f1']:.1f} ({settings})"
             )
 

@@ -14,12 +14,14 @@ from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from befund.errors import BefundError, first_line
-from befund.files import read_json
+from befund.files import atomic, read_json
+from befund.training.memory import release_freed_memory
 
 # Checkpoints lack or exceed the token classifier's weights as a matter of course.
 transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
 transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
 
+MAX_WINDOW = 512  # Subwords. Longer windows cost quadratically, where a model allows them at all.
 OFFLINE: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 UNREADABLE = (OSError, ValueError, KeyError, RuntimeError, SafetensorError, pickle.UnpicklingError)
 
@@ -27,11 +29,46 @@ UNREADABLE = (OSError, ValueError, KeyError, RuntimeError, SafetensorError, pick
 def load_checkpoint(
     folder: Path, tags: list[str]
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    """The model in fp32, with a head of the right size whose values mean nothing yet."""
+    """The model in fp32. Its head has the right size, and means nothing unless it was saved so."""
+    model, tokenizer, _ = _load(transformers.AutoModelForTokenClassification, folder, tags)
+    return model, tokenizer
+
+
+def load_language_model(folder: Path) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    model, tokenizer, fresh = _load(transformers.AutoModelForMaskedLM, folder, ["O"])
+    if fresh or tokenizer.mask_token_id is None:
+        raise BefundError(f"checkpoint {folder} has no language-model head, and cannot be adapted")
+    return model, tokenizer
+
+
+def save_checkpoint(
+    folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase
+) -> None:
+    """Write a folder that plain transformers loads."""
+    release_freed_memory()  # The optimizer's.
+    with atomic(folder, private=True, folder=True) as scratch:
+        model.save_pretrained(scratch)
+        tokenizer.save_pretrained(scratch)
+
+
+def first_position(model: PreTrainedModel) -> int:
+    """RoBERTa and its kin count positions from after the padding id."""
+    return getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1
+
+
+def window_of(model: PreTrainedModel) -> int:
+    positions = getattr(model.config, "max_position_embeddings", 0)
+    return min(MAX_WINDOW, positions - first_position(model)) if positions > 0 else MAX_WINDOW
+
+
+def _load(
+    kind: Any, folder: Path, tags: list[str]
+) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, list[str]]:
+    """Also names the weights of the head that the checkpoint lacks."""
     with _readable(folder):
         config, tokenizer = _load_config(folder, tags), load_tokenizer(folder)
         torch.manual_seed(0)  # For layers that the checkpoint lacks.
-        model, report = transformers.AutoModelForTokenClassification.from_pretrained(
+        model, report = kind.from_pretrained(
             folder,
             config=config,
             dtype=torch.float32,
@@ -50,7 +87,7 @@ def load_checkpoint(
             f"checkpoint {folder} does not fit its config.json: "
             f"{len(encoder)} weights are missing or of another size, such as {encoder[0]}"
         )
-    return model, tokenizer
+    return model, tokenizer, fresh
 
 
 def head_name(model: PreTrainedModel) -> str:

@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from befund.corpus.sentence import Sentence
 from befund.training.indexing import Indices, bounds_of
-
-MAX_WINDOW = 512  # Subwords. Longer windows cost quadratically, where a model allows them at all.
 
 
 @dataclass(frozen=True)
 class Windows:
     """The model's inputs for a run of sentences, end to end.
 
-    A sentence that fits is one window. Longer ones get overlapping windows, and each word is
+    A passage that fits is one window. Longer ones get overlapping windows, and each word is
     owned by one of them: it is learnt and predicted there, at its first subword, and only there.
     """
 
@@ -24,16 +23,19 @@ class Windows:
     id_bounds: Indices  # Window i is ids[id_bounds[i]:id_bounds[i + 1]], markers included.
     word_bounds: Indices  # Likewise the words it owns, counted through all sentences.
     word_starts: Indices  # Per word, the position of its first subword in its window.
+    word_lengths: Indices  # Per word, its subwords.
 
 
-def encode(sentences: Sequence[Sequence[str]], tokenizer: Any, window: int) -> Windows:
+def encode(sentences: Sequence[Sentence], tokenizer: Any, window: int, context: int = 0) -> Windows:
     before, after = _markers(tokenizer)
     room = window - len(before) - len(after)
-    pieces = _subwords(set(chain.from_iterable(sentences)), tokenizer, limit=max(1, room // 4))
+    words = {word for sentence in sentences for word in sentence.tokens}
+    pieces = _subwords(words, tokenizer, limit=max(1, room // 4))
     ids: list[int] = []
     id_counts, word_counts, word_starts = [], [], []
-    for words in sentences:
-        split = [pieces[word] for word in words]
+    word_lengths: list[int] = []
+    for split in _passages(sentences, pieces, min(context, room)):
+        word_lengths += map(len, split)
         offsets = [0, *accumulate(map(len, split))]
         for start, first, last, end in _cut(offsets, room):
             ids += [*before, *chain.from_iterable(split[start:end]), *after]
@@ -41,8 +43,39 @@ def encode(sentences: Sequence[Sequence[str]], tokenizer: Any, window: int) -> W
             word_counts.append(last - first)
             word_starts += [len(before) + at - offsets[start] for at in offsets[first:last]]
     return Windows(
-        np.array(ids, int), bounds_of(id_counts), bounds_of(word_counts), np.array(word_starts, int)
+        np.array(ids, int),
+        bounds_of(id_counts),
+        bounds_of(word_counts),
+        np.array(word_starts, int),
+        np.array(word_lengths, int),
     )
+
+
+def padded(ids: Indices, lengths: Indices, tokenizer: Any) -> tuple[Indices, Indices]:
+    """Windows as rows of one length, and their attention mask."""
+    real = np.arange(lengths.max()) < lengths[:, None]
+    rows = np.full(real.shape, tokenizer.pad_token_id or 0)
+    rows[real] = ids
+    return rows, real * 1
+
+
+def _passages(
+    sentences: Sequence[Sentence], pieces: dict[str, list[int]], context: int
+) -> Iterator[list[list[int]]]:
+    """Neighbours in a document are joined while they have at most `context` subwords."""
+    passage: list[list[int]] = []
+    length, follower = 0, None
+    for sentence in sentences:
+        split = [pieces[word] for word in sentence.tokens]
+        size = sum(map(len, split))
+        if passage and ((sentence.document, sentence.id) != follower or length + size > context):
+            yield passage
+            passage, length = [], 0
+        passage += split
+        length += size
+        follower = (sentence.document, sentence.id + 1) if sentence.document else None
+    if passage:
+        yield passage
 
 
 def _markers(tokenizer: Any) -> tuple[list[int], list[int]]:

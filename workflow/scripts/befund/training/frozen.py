@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from torch import Tensor, nn
 
+from befund.corpus.sentence import Parts
 from befund.training.device import CPU_FP32
 from befund.training.indexing import Indices, bounds_of, members
-from befund.training.tagger import Parts, Tagger
+from befund.training.tagger import Tagger
 
 
 class FrozenTagger(Tagger):

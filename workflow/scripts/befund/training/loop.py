@@ -1,36 +1,32 @@
-"""The one training function, for trials, final runs and `befund train`."""
+"""The one training function, for trials, final runs, pre-training and `befund train`."""
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from time import perf_counter
 
 import numpy as np
 import torch
 
-from befund.corpus.sentence import ALL_LABELS, judged
 from befund.errors import BefundError
-from befund.scoring.strict import count
-from befund.study.settings import Settings
+from befund.study.settings import Schedule, Settings
+from befund.training.curve import Diverged, Epoch, best_epoch
 from befund.training.indexing import Indices, lengths_of
+from befund.training.learner import Learner
 from befund.training.optimizer import ClippedAdamW
 from befund.training.progress import Progress
-from befund.training.saves import Epoch, Saves, State
-from befund.training.tagger import Tagger
+from befund.training.saves import Saves, State
 
 log = logging.getLogger(__name__)
 
 
-class Diverged(Exception):
-    """The loss or its gradient stopped being a number."""
-
-
 def train(
-    tagger: Tagger,
+    learner: Learner,
     settings: Settings,
     seed: int,
     saves: Saves | None = None,
     *,
+    schedule: Schedule = (),
     back_to_best: bool = False,
 ) -> Iterator[Epoch]:
     """Train under a new head, pausing after each epoch. To stop early, stop asking.
@@ -39,45 +35,43 @@ def train(
     """
     torch.manual_seed(seed)
     shuffler = np.random.RandomState(seed)
-    tagger.new_head()
-    state = State(tagger, ClippedAdamW(tagger, settings.weight_decay), f"{settings} {seed}")
+    learner.begin()
+    sentences, examples = len(learner.parts["train"]), len(learner.word_bounds["train"]) - 1
+    settings = settings.fitted(sentences)
+    state = State(learner, ClippedAdamW(learner), f"{settings} {seed}")
     if saves:
         saves.resume(state)
     start = perf_counter() - state.seconds
-    examples = len(tagger.word_bounds["train"]) - 1
-    batch_starts = range(0, examples, settings.batch_size)
-    progress = Progress(settings.epochs * len(batch_starts), state.step)
+    # Passages go into as many batches as their sentences would.
+    size = max(1, settings.batch_size * min(1, examples / sentences))
+    cuts = np.arange(size, examples - 0.5, size).round().astype(int)
+    progress = Progress(settings.epochs * (len(cuts) + 1), state.step)
 
     for epoch in range(1, settings.epochs + 1):
-        order = shuffler.permutation(examples)
+        batches = np.split(shuffler.permutation(examples), cuts)
         if epoch > len(state.curve):
-            tagger.train()
-            for first in batch_starts[state.step - (epoch - 1) * len(batch_starts) :]:
-                state.epoch_loss += _backward(state, order[first : first + settings.batch_size])
-                if not state.optimizer.step(learning_rate(settings, state.step, progress.total)):
+            now = settings.changed(schedule[epoch - 1]) if schedule else settings
+            learner.train()
+            for batch in batches[state.step - (epoch - 1) * len(batches) :]:
+                state.epoch_loss += _backward(state, batch)
+                rate = learning_rate(now, state.step, progress.total)
+                if not state.optimizer.step(rate, now.weight_decay, now.layer_decay or 1):
                     if state.best:
-                        tagger.restore(state.best)
+                        learner.restore(state.best)
                     raise Diverged(f"training diverged in step {state.step + 1}")
                 state.step, state.seconds = state.step + 1, perf_counter() - start
                 progress.advance(f"epoch {epoch} of {settings.epochs}")
                 if saves:
-                    saves.offer(state)
-            f1 = validation_f1(tagger)
-            loss, state.epoch_loss = state.epoch_loss / len(batch_starts), 0.0
-            state.curve.append(Epoch(epoch, state.step, perf_counter() - start, loss, f1))
+                    saves.offer()
+            score = learner.validate()
+            loss, state.epoch_loss = state.epoch_loss / len(batches), 0.0
+            state.seconds = perf_counter() - start
+            state.curve.append(Epoch(epoch, state.step, state.seconds, loss, score))
             if back_to_best and best_epoch(state.curve).epoch == epoch:
-                state.best = tagger.snapshot(into=state.best) if epoch < settings.epochs else []
+                state.best = learner.snapshot(into=state.best) if epoch < settings.epochs else []
         yield state.curve[epoch - 1]
     if state.best:
-        tagger.restore(state.best)
-
-
-def validation_f1(tagger: Tagger) -> float:
-    return count(*judged(tagger.parts["validation"], tagger.predict("validation")))[ALL_LABELS].f1
-
-
-def best_epoch(curve: Sequence[Epoch]) -> Epoch:
-    return max(curve, key=lambda epoch: (epoch.validation_f1, epoch.epoch))
+        learner.restore(state.best)
 
 
 def learning_rate(settings: Settings, step: int, steps: int) -> float:
@@ -89,13 +83,13 @@ def learning_rate(settings: Settings, step: int, steps: int) -> float:
 
 def _backward(state: State, batch: Indices) -> float:
     """The batch's gradient and loss, in as many pieces as the memory demands."""
-    bounds = state.tagger.word_bounds["train"]
+    bounds = state.learner.word_bounds["train"]
     while True:
         try:
             total = 0.0
             for piece in np.array_split(batch, min(state.pieces, len(batch))):
                 share = lengths_of(bounds, piece).sum() / lengths_of(bounds, batch).sum()
-                loss = state.tagger.loss(piece) * share
+                loss = state.learner.loss(piece) * share
                 loss.backward()
                 total += loss.item()
             return total

@@ -3,9 +3,10 @@
 import math
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.optim.adamw import adamw
 
+from befund.training.learner import Learner
 from befund.training.precision import rounded_copies
 
 MAX_GRADIENT_NORM = 1.0  # As BERT was fine-tuned.
@@ -17,9 +18,10 @@ class ClippedAdamW:
     The class around that kernel would cost a second to import, and a head's step twice its time.
     """
 
-    def __init__(self, model: nn.Module, weight_decay: float) -> None:
+    def __init__(self, model: Learner) -> None:
         self.weights = list(model.parameters())
-        self.weight_decay = weight_decay
+        depths = model.depths()
+        self.depths = [depths.get(weight, 0) for weight in self.weights]
         copies = rounded_copies(model)
         self.in_use = [copies.get(weight, weight) for weight in self.weights]
         self.means = [torch.zeros_like(weight) for weight in self.weights]
@@ -28,7 +30,7 @@ class ClippedAdamW:
         self._wide = torch.empty(max((copy.numel() for copy in copies.values()), default=0))
 
     @torch.no_grad()
-    def step(self, learning_rate: float) -> bool:
+    def step(self, learning_rate: float, weight_decay: float, layer_decay: float) -> bool:
         """Use up the gradients. Changes no weight, and returns False, if they are not finite."""
         exact: dict[int, Tensor] = {}
         rounded: dict[int, Tensor] = {}
@@ -42,12 +44,16 @@ class ClippedAdamW:
         if not math.isfinite(norm):
             return False
         divisor = ((norm + 1e-6) / MAX_GRADIENT_NORM).clamp_(min=1)
+        rates = [learning_rate * layer_decay**depth for depth in self.depths]
         for i, gradient in rounded.items():
-            self._update({i: self._widen(gradient)}, learning_rate, self.weight_decay, divisor)
+            self._update({i: self._widen(gradient)}, rates[i], weight_decay, divisor)
             self.in_use[i].copy_(self.weights[i])
-        for decays in (True, False):  # Biases and normalisation gains do not.
-            group = {i: g for i, g in exact.items() if (g.ndim > 1) == decays}
-            self._update(group, learning_rate, self.weight_decay if decays else 0.0, divisor)
+        groups: dict[tuple[float, float], dict[int, Tensor]] = {}
+        for i, gradient in exact.items():  # Biases and normalisation gains do not decay.
+            how = rates[i], weight_decay if gradient.ndim > 1 else 0.0
+            groups.setdefault(how, {})[i] = gradient
+        for how, group in groups.items():
+            self._update(group, *how, divisor)
         return True
 
     def forget_gradients(self) -> None:

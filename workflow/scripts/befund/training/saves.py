@@ -13,24 +13,16 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from befund.files import atomic
+from befund.training.curve import Epoch
+from befund.training.learner import Learner
 from befund.training.optimizer import ClippedAdamW
-from befund.training.tagger import Tagger
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Epoch:
-    epoch: int
-    steps: int  # Since the start, like `seconds`.
-    seconds: float
-    loss: float
-    validation_f1: float
-
-
 @dataclass
 class State:
-    tagger: Tagger
+    learner: Learner
     optimizer: ClippedAdamW
     run: str  # Tells this run's file from that of an earlier trial.
     step: int = 0
@@ -53,15 +45,17 @@ class Saves:
 
     def __init__(self, path: Path, minutes: float) -> None:
         self.path = path
+        self.origin: Path | None = None  # Another run's file, to branch off from.
         self.seconds = 60 * minutes
         self.pause = False  # A signal handler may set it.
         self._last = monotonic()
 
     def resume(self, state: State) -> None:
-        self._last = monotonic()
-        if not self.path.exists():
+        self._state, self._last = state, monotonic()
+        source = self.path if self.path.exists() else self.origin
+        if source is None:
             return
-        with safe_open(self.path, "pt") as file:
+        with safe_open(source, "pt") as file:
             stored = json.loads(file.metadata()["state"])
             if stored["run"] != state.run:
                 return
@@ -69,22 +63,22 @@ class Saves:
             def group(name: str) -> list[Tensor]:
                 return [file.get_tensor(f"{name}.{i}") for i in range(stored["sizes"][name])]
 
-            state.tagger.restore(group("weights"))
+            state.learner.restore(group("weights"))
             for tensor, saved in zip(state.optimizer.state(), group("optimizer"), strict=True):
                 tensor.copy_(saved)
             state.best = [tensor.clone() for tensor in group("best")]
             on_cpu, *on_gpu = (tensor.clone() for tensor in group("random"))
         torch.set_rng_state(on_cpu)
-        if on_gpu and state.tagger.hardware.device.type == "cuda":
+        if on_gpu and state.learner.hardware.device.type == "cuda":
             torch.cuda.set_rng_state(on_gpu[0])
         vars(state).update({name: stored[name] for name in COUNTERS})
         state.curve = [Epoch(**epoch) for epoch in stored["curve"]]
         log.info("going on after step %d", state.step)
 
-    def offer(self, state: State) -> None:
+    def offer(self) -> None:
         pause = self.pause
         if pause or monotonic() - self._last >= self.seconds:
-            self._write(state)
+            self.write()
             self._last = monotonic()
         if pause:
             raise Paused
@@ -92,8 +86,9 @@ class Saves:
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)
 
-    def _write(self, state: State) -> None:
-        on_gpu = state.tagger.hardware.device.type == "cuda"
+    def write(self) -> None:
+        state = self._state
+        on_gpu = state.learner.hardware.device.type == "cuda"
         groups: dict[str, Sequence[Tensor]] = {
             "weights": state.optimizer.weights,
             "optimizer": state.optimizer.state(),

@@ -1,7 +1,7 @@
 """Between spans and the model's IOB2 tag numbers."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -16,11 +16,13 @@ Scores = NDArray[np.float32]
 BEGINS, INSIDES = slice(1, None, 2), slice(2, None, 2)
 
 
-class Tagset:
-    """O, then B- and I- for each label."""
+def tag_names(labels: Iterable[str]) -> list[str]:
+    return ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
 
+
+class Tagset:
     def __init__(self, labels: Iterable[str]) -> None:
-        self.names = ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
+        self.names = tag_names(labels)
         if len(self.names) == 1:
             raise BefundError("the training data holds no entities")
         self._tags = [tag for name in self.names if (tag := parse_tag(name))]
@@ -47,18 +49,36 @@ class Tagset:
             targets += [number[tag] or none for tag in to_iob2(s.spans, len(s.tokens))]
         return np.array(targets), np.array(right)
 
-    def decode(self, logits: Scores, lengths: list[int]) -> list[list[Span]]:
+    @property
+    def legal(self) -> NDArray[np.bool_]:
+        return legal_steps(len(self.names))
+
+    def decode(
+        self, logits: Scores, sentences: list[Sentence], transitions: Scores | None = None
+    ) -> list[list[Span]]:
         """The spans of each sentence, from a row of scores per word."""
-        bounds = bounds_of(lengths)
-        tags = [self._tags[number] for number in best_legal_tags(logits, bounds).tolist()]
+        bounds = bounds_of([len(sentence.tokens) for sentence in sentences])
+        best = best_legal_tags(logits, bounds, transitions)
+        tags = [self._tags[number] for number in best.tolist()]
         return [to_spans(tags[a:b])[0] for a, b in pairwise(bounds)]
 
 
-def best_legal_tags(logits: Scores, bounds: Indices) -> Indices:
-    """Viterbi over all sentences at once, where I-X may only follow B-X or I-X.
+def legal_steps(count: int) -> NDArray[np.bool_]:
+    """Whether the column's tag may follow the row's: I-X only follows B-X or I-X."""
+    legal, insides = np.ones((count, count), bool), np.arange(count)[INSIDES]
+    legal[:, insides] = False
+    legal[insides, insides] = legal[insides - 1, insides] = True
+    return legal
+
+
+def best_legal_tags(logits: Scores, bounds: Indices, transitions: Scores | None = None) -> Indices:
+    """Viterbi over all sentences at once, with a CRF's scores for each step if there are any.
 
     Softmax shifts a word's scores by a constant, so logits give the most probable path.
     """
+    steps = np.where(
+        legal_steps(logits.shape[1]), 0 if transitions is None else transitions, -np.inf
+    )
     lengths = np.diff(bounds)
     order = np.argsort(-lengths, kind="stable")
     starts = bounds[order]
@@ -69,14 +89,15 @@ def best_legal_tags(logits: Scores, bounds: Indices) -> Indices:
     for position in range(1, len(alive)):
         words = starts[: alive[position]] + position
         before = total[words - 1]
-        gain = np.repeat(before.max(1, keepdims=True), total.shape[1], axis=1)
-        gain[:, INSIDES] = np.maximum(before[:, BEGINS], before[:, INSIDES])
+        if transitions is None:  # The same, in time linear in the number of tags.
+            gain = np.repeat(before.max(1, keepdims=True), total.shape[1], axis=1)
+            gain[:, INSIDES] = np.maximum(before[:, BEGINS], before[:, INSIDES])
+        else:
+            gain = reduce(np.maximum, (before[:, [tag]] + row for tag, row in enumerate(steps)))
         total[words] += gain
 
     tags: Indices = total.argmax(1)
     for position in reversed(range(1, len(alive))):
         words = starts[: alive[position]] + position
-        words = words[(tags[words] > 0) & (tags[words] % 2 == 0)]
-        inside = tags[words]
-        tags[words - 1] = inside - (total[words - 1, inside - 1] >= total[words - 1, inside])
+        tags[words - 1] = (total[words - 1] + steps.T[tags[words]]).argmax(1)
     return tags

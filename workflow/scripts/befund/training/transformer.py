@@ -8,17 +8,23 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from befund.files import atomic
-from befund.training.checkpoint import head_name, load_checkpoint
+from befund.corpus.sentence import Parts, Sentence
+from befund.training.checkpoint import (
+    first_position,
+    head_name,
+    load_checkpoint,
+    save_checkpoint,
+    window_of,
+)
+from befund.training.depth import depths
 from befund.training.device import Hardware
 from befund.training.dropout import speed_up_dropout
-from befund.training.encoding import MAX_WINDOW, encode
+from befund.training.encoding import Windows, encode, padded
 from befund.training.indexing import Indices, bounds_of, lengths_of, members, ranges
-from befund.training.memory import release_freed_memory
 from befund.training.packing import ATTENTION, after_last_attention, can_pack, pack
 from befund.training.precision import round_linears
 from befund.training.progress import Progress
-from befund.training.tagger import Parts, Tagger
+from befund.training.tagger import Tagger
 from befund.training.vocabulary import UsedRows
 
 PREDICTION_SUBWORDS = 2048  # Per forward pass.
@@ -26,23 +32,24 @@ PREDICTION_SUBWORDS = 2048  # Per forward pass.
 
 class TransformerTagger(Tagger):
     def __init__(
-        self, checkpoint: Path, parts: Parts, hardware: Hardware, labels: list[str] | None = None
+        self,
+        checkpoint: Path,
+        parts: Parts,
+        hardware: Hardware,
+        labels: list[str] | None = None,
+        context: int | None = None,
     ) -> None:
         super().__init__(parts, hardware, labels)
         model: Any
         model, self.tokenizer = load_checkpoint(checkpoint, self.tagset.names)
         self.model = model
-        # RoBERTa and its kin count positions from after the padding id.
-        embeddings = getattr(model.base_model, "embeddings", None)
-        self.first_position = getattr(embeddings, "padding_idx", -1) + 1
-        positions = getattr(model.config, "max_position_embeddings", 0)
-        window = min(MAX_WINDOW, positions - self.first_position) if positions > 0 else MAX_WINDOW
-        self.tokenizer.model_max_length = window
-        self.windows = {
-            part: encode([sentence.tokens for sentence in sentences], self.tokenizer, window)
-            for part, sentences in parts.items()
-        }
-        self.word_bounds = {part: windows.word_bounds for part, windows in self.windows.items()}
+        self.tokenizer.model_max_length = window_of(model)
+        if parts:  # Without any, it is a trained model, which reads as it was trained to.
+            model.config.befund_context = context or None
+        self.windows: dict[str, Windows] = {}
+        self.word_bounds = {}
+        for part, sentences in parts.items():
+            self.read(part, sentences)
 
         # Without its last layer, the model returns what that layer would read.
         self._head_name = head_name(model)
@@ -54,9 +61,18 @@ class TransformerTagger(Tagger):
             speed_up_dropout(model)
             if hardware.bf16 and hardware.device.type == "cpu":
                 round_linears(model)
+        if self.packed and parts:
             used = np.concatenate([windows.ids for windows in self.windows.values()])
             model.set_input_embeddings(UsedRows(self.model.get_input_embeddings(), used))
         self.to(hardware.device)
+
+    def read(self, part: str, sentences: list[Sentence]) -> None:
+        context = getattr(self.model.config, "befund_context", None) or 0
+        self.windows[part] = encode(sentences, self.tokenizer, window_of(self.model), context)
+        self.parts[part], self.word_bounds[part] = sentences, self.windows[part].word_bounds
+
+    def depths(self) -> dict[Tensor, int]:
+        return depths(self.model)
 
     def word_vectors(self, part: str, examples: Indices) -> Tensor:
         windows = self.windows[part]
@@ -70,7 +86,7 @@ class TransformerTagger(Tagger):
             return forward(ids, lengths, self.tensor(words)).float()
 
     def _packed(self, ids: Indices, lengths: Indices, words: Tensor) -> Tensor:
-        positions = ranges(np.full_like(lengths, self.first_position), lengths)
+        positions = ranges(np.full_like(lengths, first_position(self.model)), lengths)
         with after_last_attention(self.model).register_forward_pre_hook(
             lambda _, inputs: tuple(states.index_select(1, words) for states in inputs)
         ):
@@ -82,12 +98,8 @@ class TransformerTagger(Tagger):
         return hidden[0]
 
     def _padded(self, ids: Indices, lengths: Indices, words: Tensor) -> Tensor:
-        real = np.arange(lengths.max()) < lengths[:, None]
-        padded = np.full(real.shape, self.tokenizer.pad_token_id or 0)
-        padded[real] = ids
-        hidden: Tensor = self.model(
-            input_ids=self.tensor(padded), attention_mask=self.tensor(real * 1)
-        ).logits
+        rows, real = map(self.tensor, padded(ids, lengths, self.tokenizer))
+        hidden: Tensor = self.model(input_ids=rows, attention_mask=real).logits
         return hidden.flatten(0, 1)[words]
 
     def all_word_vectors(self, part: str) -> Iterator[tuple[Indices, Tensor]]:
@@ -102,16 +114,13 @@ class TransformerTagger(Tagger):
             progress.advance(f"reading {part}")
 
     def save(self, folder: Path, head: nn.Linear | None = None) -> None:
-        """Write a folder that plain transformers loads, with `head` in place of this one's."""
-        release_freed_memory()  # The optimizer's.
+        """With `head` in place of this one's."""
         embedding = self.model.get_input_embeddings()
         try:
             self.model.set_submodule(self._head_name, head or self.head)
             if isinstance(embedding, UsedRows):
                 self.model.set_input_embeddings(embedding.restored())
-            with atomic(folder, private=True, folder=True) as scratch:
-                self.model.save_pretrained(scratch)
-                self.tokenizer.save_pretrained(scratch)
+            save_checkpoint(folder, self.model, self.tokenizer)
         finally:
             self.model.set_submodule(self._head_name, nn.Identity())
             self.model.set_input_embeddings(embedding)

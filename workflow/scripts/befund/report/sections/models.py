@@ -26,7 +26,9 @@ def items(results: Results) -> Iterator[Item]:
     yield Table(
         "conditions",
         "Scores by condition",
-        "Means over seeds, in percent, on the test part unless marked. SD is between seeds.",
+        "Means over seeds, in percent, on the test part unless marked. SD is between seeds."
+        + " An ensemble has the entities that most of its seeds predict."
+        * any(system.is_ensemble for _, system in systems),
         [arena.row(system) | _scores(arena, system) for arena, system in systems],
         percent("validation F1", "precision", "recall", "F1", "SD"),
     )
@@ -114,10 +116,11 @@ def _scores(arena: Arena, system: System) -> dict[str, Any]:
 
 
 def _tuning(arena: Arena) -> Iterator[dict[str, Any]]:
-    for tuned in (s for s in arena.systems if s.condition.tuning != UNTUNED):
+    single = [system for system in arena.systems if not system.is_ensemble]
+    for tuned in (s for s in single if s.condition.tuning != UNTUNED):
         defaults = [
             s
-            for s in arena.systems
+            for s in single
             if (s.who, s.condition.method, s.condition.tuning)
             == (tuned.who, tuned.condition.method, UNTUNED)
         ]

@@ -8,7 +8,7 @@ from typing import Any
 import altair as alt
 
 from befund.report.items import Figure, Item, Table, percent, spoken
-from befund.report.results import Results
+from befund.report.results import Results, Search
 from befund.report.style import (
     chart,
     f1_scale,
@@ -21,18 +21,18 @@ from befund.report.style import (
 )
 from befund.search.importance import logarithmic
 from befund.study.naming import slug
+from befund.study.settings import WHOLE_NUMBERS
 
 EDGE = 0.05  # Of a range without steps, this share at each end is its edge.
 NATURAL_LIMITS = {
     ("warmup", 0),
     ("warmup", 1),
     ("weight_decay", 0),
+    ("layer_decay", 1),
     ("epochs", 1),
     ("batch_size", 1),
 }
 CROSS = "M-1-.6L-.6-1 0-.4.6-1 1-.6.4 0 1 .6.6 1 0 .4-.6 1-1 .6-.4 0Z"
-
-Search = tuple[dict[str, str], dict[str, Any]]
 
 
 def items(results: Results) -> Iterator[Item]:
@@ -56,9 +56,10 @@ def items(results: Results) -> Iterator[Item]:
     several = len({names["train"] for names, _ in results.searches}) > 1
     groups: dict[str, list[Search]] = {}
     for names, search in results.searches:
-        groups.setdefault(f"{names['train']}: " * several + names["setup"], []).append(
-            (names, search)
-        )
+        title = f"{names['train']}: " * several + names["setup"]
+        if title in groups and groups[title][0][1]["space"] != search["space"]:
+            title += f" ({names['model']})"  # Baselines share a setup, and no settings.
+        groups.setdefault(title, []).append((names, search))
     yield _history(results, groups)
     yield from _importances(groups)
     for number, (title, searches) in enumerate(groups.items(), 1):
@@ -88,7 +89,7 @@ def edges(search: dict[str, Any]) -> dict[str, str]:
     found = {}
     for name, bounds in _searched(search).items():
         value, span = search["settings"][name], bounds["high"] - bounds["low"]
-        step = bounds.get("step") or (1 if name in ("epochs", "batch_size") else 0)
+        step = bounds.get("step") or (1 if name in WHOLE_NUMBERS else 0)
         reach = 1e-9 if step > EDGE * span else EDGE
         place = _place(value, bounds)
         # In even steps over several orders of magnitude, the lowest twentieth holds most of them.

@@ -9,6 +9,7 @@ from befund.report.arena import Arena, System
 from befund.report.items import Figure, Item, Table, percent
 from befund.report.results import Results
 from befund.report.style import chart, f1_scale, listed, model_colour, panels
+from befund.study.jobs import AdaptJob
 
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 SHAPES += ["triangle-left", "triangle-right"]
@@ -54,9 +55,10 @@ def items(results: Results) -> Iterator[Item]:
         "compute",
         "Compute",
         "Minutes of training and validation, without start-up and queueing. A frozen encoder's "
-        "one pass, and any search or run that conditions share, counts for each of them.",
+        "one pass, and whatever else conditions share, counts for each of them.",
         costs,
-        percent("F1") | dict.fromkeys(["encoder pass", "search", "final runs", "total"], ",.2f"),
+        percent("F1")
+        | dict.fromkeys(["pre-training", "encoder pass", "search", "final runs", "total"], ",.2f"),
     )
 
 
@@ -90,11 +92,15 @@ def _cost(results: Results, system: System) -> dict[str, Any]:
     jobs = [next(iter(fold.runs.values())) for fold in folds]
     passes = [e.result for job in jobs for e in job.encodings.values() if e.result.exists()]
     searches = [fold.search.result for fold in folds if fold.search and fold.search.result.exists()]
-    trials = [trial for path in searches for trial in results.record(path)["trials"]]
+    trials = [trial for path in searches for trial in results.record(path).get("trials", [])]
+    members = [member for path in searches for member in results.record(path).get("members", [])]
+    adapted = {job.model.result for job in jobs if isinstance(job.model, AdaptJob)}
     records = [record for run in system.runs for record in run.records]
     seconds = {
+        "pre-training": sum(results.record(p)["seconds"] for p in adapted if p.exists()),
         "encoder pass": sum(results.record(path)["seconds"] for path in passes),
-        "search": sum(epoch["seconds"] for trial in trials for epoch in trial["curve"][-1:]),
+        "search": sum(epoch["seconds"] for trial in trials for epoch in trial["curve"][-1:])
+        + sum(member["seconds"] for member in members),
         "final runs": sum(record["train_seconds"] for record in records),
     }
     minutes = {name: value / 60 or None for name, value in seconds.items()}
