@@ -17,6 +17,8 @@ MODULES = {
     "study": "studies",
     "pruning": "pruning",
     "scale": "scale",
+    "commands": "commands",
+    "letters": "commands",
 }
 
 

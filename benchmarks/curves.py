@@ -1,7 +1,6 @@
 """Records real learning curves for every point of a grid, for searches to be replayed on."""
 
 import json
-from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 
@@ -34,7 +33,7 @@ def record(data):
             settings = Settings(**dict(zip(GRID, point, strict=True)))
             tagger.restore(pretrained)
             curve = list(train(tagger, settings, seed=0))
-            line = asdict(settings) | {
+            line = settings.in_use() | {
                 "steps": curve[-1].steps,
                 "loss": [round(epoch.loss, 4) for epoch in curve],
                 "validation_f1": [round(epoch.validation_f1, 4) for epoch in curve],

@@ -11,8 +11,9 @@ import numpy as np
 from befund.search.tpe import search
 from befund.study.config import Space
 from befund.study.jobs import SearchJob
-from befund.study.settings import DEFAULTS, FINE_TUNING
-from befund.training.saves import Epoch
+from befund.study.recipes import default_settings
+from befund.study.settings import FINE_TUNING
+from befund.training.curve import Epoch
 from benchmarks import curves
 from benchmarks.measure import heading, row
 
@@ -37,7 +38,12 @@ def objective(table, noise, settings):
 
 def replay(table, noise, folder, seed, trials, *, prune):
     """The steps trained, and the best validation F1."""
-    how = {"space": SPACE, "defaults": DEFAULTS[FINE_TUNING], "startup_trials": 5, "pruning": prune}
+    how = {
+        "space": SPACE,
+        "defaults": default_settings("bert", FINE_TUNING),
+        "startup_trials": 5,
+        "pruning": prune,
+    }
     job = SearchJob.model_construct(folder=folder, seed=seed, trials=trials, **how)
     found = search(job, partial(objective, table, noise))
     return sum(trial["curve"][-1]["steps"] for trial in found["trials"]), found["validation_f1"]

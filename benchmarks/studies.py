@@ -5,11 +5,10 @@ the epochs of befund's trials and runs, none of them pruned. Its start-ups are n
 """
 
 import json
-import shutil
 import sys
 
 from benchmarks import workloads
-from benchmarks.measure import ROOT, driver, heading, row, run
+from benchmarks.measure import BEFUND, driver, heading, row, run
 
 MODEL = "DistilBERT"
 NARROW = {
@@ -28,11 +27,8 @@ THESIS = {"learning_rate": 5e-5, "epochs": 3}
 
 
 def study_folder(folder, config):
-    for name in ("workflow/rules", "workflow/report", "envs", "profiles"):
-        shutil.copytree(ROOT / name, folder / name)
-    shutil.copy(ROOT / "Snakefile", folder)
-    (folder / "config").mkdir()
-    (folder / "config/config.yaml").write_text(json.dumps(config))
+    run([*BEFUND, "init", folder])
+    (folder / "config/config.yaml").write_text(json.dumps(config | {"recipe": "bert"}))
     return [sys.executable, "-m", "snakemake", "--cores", "all"]
 
 

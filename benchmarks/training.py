@@ -17,7 +17,7 @@ EPOCHS = 2
 
 def sides(options):
     known = {
-        "befund": driver("direct") if options.random else [*BEFUND, "train"],
+        "befund": driver("direct") if options.random else [*BEFUND, "train", "--recipe", "bert"],
         "befund-fp32": driver("direct", "--fp32"),
         "tuned": driver("trainer", "--tuned"),
         "stock": driver("trainer"),

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 PARTS = ("train", "validation", "test")
-WARMUP, WEIGHT_DECAY = 0.1, 0.01  # befund's defaults.
+WARMUP, WEIGHT_DECAY = 0.1, 0.01  # As in befund's recipe `bert`.
 
 
 def parser():
