@@ -11,7 +11,7 @@ import numpy as np
 from befund.search.tpe import search
 from befund.study.config import Space
 from befund.study.jobs import SearchJob
-from befund.study.recipes import default_settings
+from befund.study.recipes import settings_for
 from befund.study.settings import FINE_TUNING
 from befund.training.curve import Epoch
 from benchmarks import curves
@@ -40,7 +40,7 @@ def replay(table, noise, folder, seed, trials, *, prune):
     """The steps trained, and the best validation F1."""
     how = {
         "space": SPACE,
-        "defaults": default_settings("bert", FINE_TUNING),
+        "defaults": settings_for("bert", FINE_TUNING, {}),
         "startup_trials": 5,
         "pruning": prune,
     }

@@ -2,7 +2,6 @@
 # copies this one file, and makes a new environment only when it changes.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

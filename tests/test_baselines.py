@@ -13,7 +13,7 @@ import tiny
 from befund.corpus.options import ReadOptions
 from befund.corpus.read import read_corpus
 from befund.errors import BefundError
-from befund.study.recipes import LATEST, default_settings
+from befund.study.recipes import LATEST, settings_for
 from befund.study.settings import CrfSettings, Settings
 from befund.training.bilstm import BilstmTagger
 from befund.training.crf import Crf
@@ -89,7 +89,7 @@ def test_only_vectors_tell_unseen_words_apart(tmp_path, kind):
 def test_the_crf_learns_real_text(reference, tmp_path):
     sentences = read_corpus(reference / "gptnermed/sentences.conll", ReadOptions())
     parts = {"train": sentences[::10], "validation": sentences[5::20]}
-    outcome = final_run(Crf(parts, {}, 1, tmp_path), default_settings(LATEST, "crf"), 1)
+    outcome = final_run(Crf(parts, {}, 1, tmp_path), settings_for(LATEST, "crf", {}), 1)
     assert outcome.record["validation"]["f1"] > 0.75
 
 

@@ -53,6 +53,7 @@ def study(tmp_path_factory, checkpoint):
     }
     experiments = {
         "bred": tiny.experiment(models=["tiny"], tuning=["bred"], seeds=[1, 2, 3], ensemble=True),
+        "brief": tiny.experiment(models=["tiny"], tuning=["default"], settings={"epochs": 1}),
         "adapted": tiny.experiment(models=["tiny", "adapted"], tuning=["default"]),
         "baselines": {"models": ["CRF", "BiLSTM"], "tuning": ["search"], "seeds": [1]},
     }
@@ -73,7 +74,7 @@ def table(name):
 
 
 def runs_of(plan, model, tuning):
-    [condition] = (c for c in plan.conditions if (c.model, c.tuning) == (model, tuning))
+    *_, condition = (c for c in plan.conditions if (c.model, c.tuning) == (model, tuning))
     return condition.folds[0].runs
 
 
@@ -90,7 +91,13 @@ def test_pre_training_sees_no_validation_or_test_sentence(plan):
     lines = {" ".join(s.tokens) for s in used}
     for part, shared in (("train", True), ("validation", False), ("test", False)):
         assert any(" ".join(s.tokens) in lines for s in read_sentences(data.part(part))) == shared
-    assert {(row["model"], row["base"]) for row in table("bases")} == {("adapted", "tiny")}
+    [compared] = (row for row in table("bases") if row["label"] == "all")
+    f1 = {
+        r["model"]: r["f1"]
+        for r in table("runs")
+        if (r["experiment"], r["label"]) == ("adapted", "all")
+    }
+    assert (compared["F1"], compared["base F1"]) == (f1["adapted"], f1["tiny"])
     adapted, base = (
         json.loads(runs_of(plan, model, "default")[1].result.read_text())
         for model in ("adapted", "tiny")
@@ -144,7 +151,7 @@ def test_voted_entities_never_overlap(seeds, seed):
 
 
 def test_mlflow_gets_every_run_once_and_no_text_and_its_ui_serves_them(plan, befund):
-    assert befund("mlflow", "study.yaml")[1].startswith("added 14 runs;")
+    assert befund("mlflow", "study.yaml")[1].startswith("added 15 runs;")
     again = befund("mlflow", "study.yaml")[1]
     assert again.startswith("added 0 runs;")
     store = Path("results/mlflow/mlflow.db")
@@ -172,7 +179,7 @@ def test_mlflow_gets_every_run_once_and_no_text_and_its_ui_serves_them(plan, bef
                     break
             time.sleep(0.5)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        assert len(json.load(direct.open(request, timeout=120))["runs"]) == 14
+        assert len(json.load(direct.open(request, timeout=120))["runs"]) == 15
     finally:
         os.killpg(server.pid, 9)
 

@@ -175,6 +175,8 @@ def test_bad_input_is_refused_and_nothing_is_overwritten(study, checkpoint, befu
         FOUND[2]
     ]
     assert list(tmp_path.iterdir()) == [letter]
+    (tmp_path / "earlier.jsonl").write_text('{"text": "gaben Heparin"}')
+    assert "both plain text and jsonl" in befund("predict", best, tmp_path)[2]
 
 
 def test_the_export_is_the_best_run_on_validation_data_and_holds_no_text(study, befund):

@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tiny
-from befund.study.config import Overrides
+from befund.study.config import Config
 from befund.study.load import load_config
 from befund.study.plan import Plan
-from befund.study.recipes import LATEST, default_settings, pin_recipe
+from befund.study.recipes import LATEST, pin_recipe, settings_for
 from befund.study.settings import Settings
 from befund.training.device import CPU_FP32
 from befund.training.encoding import encode
@@ -104,11 +104,35 @@ def test_a_small_corpus_gets_more_epochs(sentences, epochs):
     assert Settings(1, epochs=4, min_steps=800).fitted(sentences) == Settings(1, epochs)
 
 
-def test_named_epochs_are_kept_and_neutral_values_rename_nothing():
-    defaults = Settings(1, epochs=4, min_steps=800, layer_decay=0.9, context=128)
-    assert Overrides(epochs=2).over(defaults, "fine-tuning").fitted(100).epochs == 2
-    off = Overrides(min_steps=0, layer_decay=1, context=0)
-    assert off.over(defaults, "fine-tuning") == Settings(1, epochs=4)
+SEARCHED = {"search": {"space": {"learning_rate": {"low": 1e-5, "high": 1e-4}}}}
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "searches", "expected"),
+    [
+        ({}, {}, {}, Settings(2e-4, 4, min_steps=500, layer_decay=0.8)),
+        ({}, {"learning_rate": 5e-5, "epochs": 3}, {}, Settings(5e-5, 3)),
+        ({}, {"epochs": 3}, {}, Settings(2e-4, 3, layer_decay=0.8)),
+        ({}, {"min_steps": 0, "layer_decay": 1, "context": 0}, {}, Settings(2e-4, 4)),
+        (
+            {"layer_decay": 0.9},
+            {"learning_rate": 1e-4},
+            {},
+            Settings(1e-4, 4, min_steps=500, layer_decay=0.9),
+        ),
+        ({}, {}, SEARCHED, Settings(2e-4, 4, min_steps=500)),
+        ({}, {"layer_decay": 0.9}, SEARCHED, Settings(2e-4, 4, min_steps=500, layer_decay=0.9)),
+    ],
+)
+def test_no_default_bends_what_a_user_names(tmp_path, model, settings, searches, expected):
+    config = Config(
+        corpora={"c": {"path": "absent"}},
+        models={"m": {"checkpoint": "a/b", "defaults": model}},
+        searches=searches,
+        experiments={"e": {"tuning": "search", "settings": settings}},
+        results=tmp_path,
+    )
+    assert [job.defaults for job in Plan(config).searches.values()] == [expected]
 
 
 def test_a_results_folder_keeps_the_recipe_that_it_began_with(tmp_path, checkpoint, monkeypatch):
@@ -117,7 +141,7 @@ def test_a_results_folder_keeps_the_recipe_that_it_began_with(tmp_path, checkpoi
         return next(iter(plan.runs.values())).defaults
 
     monkeypatch.chdir(tiny.study(tmp_path / "study", {"tiny": checkpoint()}))
-    latest, bert = default_settings(LATEST, "fine-tuning"), Settings(5e-5, epochs=3)
+    latest, bert = settings_for(LATEST, "fine-tuning", {}), Settings(5e-5, epochs=3)
     assert (defaults(), defaults(recipe="bert")) == (latest, bert)
     pin_recipe(Path("results"))
     for results in ("results", "unpinned"):

@@ -12,7 +12,6 @@ corpora:
 models:
   German: {checkpoint: distilbert/distilbert-base-german-cased}
   English: {checkpoint: distilbert/distilbert-base-cased}
-  German BERT: {checkpoint: google-bert/bert-base-german-cased}
 
 experiments:
   bert: &german {corpora: [GraSCCo_PHI, GermEval], models: German, tuning: default, seeds: 1}
@@ -26,7 +25,3 @@ experiments:
 
   context: {<<: *german, corpora: GraSCCo_PHI, settings: &context {<<: *steps, context: 128}}
   context, English: {<<: *english, settings: *context}
-
-  steps, 12 layers: &deep
-    {<<: *german, corpora: GraSCCo_PHI, models: German BERT, settings: {<<: *steps, epochs: 4}}
-  decay, 12 layers: {<<: *deep, settings: {<<: *decay, epochs: 4}}

@@ -38,10 +38,11 @@ def run(arguments: Namespace) -> None:
     (folder / "slurm").symlink_to("profiles/slurm")  # Where `--profile slurm` looks.
     with (folder / ".gitignore").open("a") as file:
         file.write("\n" * bool(file.tell()) + IGNORED)
+    first = "tells of any mistake in config/config.yaml" if demo else "tells which corpora to get"
     print(
         f"{folder}: a study with the {arguments.preset} config. Next:\n"
         f"  cd {shlex.quote(str(folder))}\n"
-        "  befund check          # after you have put your corpus into config/config.yaml\n"
+        f"  befund check          # {first}\n"
         "  snakemake --cores 2   # or: snakemake --profile slurm"
     )
 

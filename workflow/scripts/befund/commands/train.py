@@ -12,7 +12,7 @@ from befund.study.checkpoints import download, local_files, local_folder
 from befund.study.config import Overrides, Seed
 from befund.study.jobs import METRICS, MODEL
 from befund.study.load import validate
-from befund.study.recipes import LATEST, default_settings
+from befund.study.recipes import LATEST, settings_for
 from befund.study.runs import write_run
 from befund.study.settings import APPLICABLE, FEATURE_EXTRACTION
 
@@ -31,8 +31,7 @@ def run(arguments: Namespace) -> None:
     )
     if foreign := sorted(options.given().keys() - APPLICABLE[arguments.method]):
         raise BefundError(f"--{foreign[0].replace('_', '-')} does not apply to {arguments.method}")
-    defaults = default_settings(arguments.recipe or LATEST, arguments.method)
-    settings = options.over(defaults, arguments.method)
+    settings = settings_for(arguments.recipe or LATEST, arguments.method, options.given())
     paths = [getattr(arguments, part) for part in PARTS]
     parts = dict(zip(PARTS, read_corpora(paths, ReadOptions.of(arguments)), strict=True))
     for part in PREDICTED_PARTS:

@@ -68,9 +68,7 @@ def read_and_tell(path: Path, options: ReadOptions) -> Corpus:
 
 def read_whole(path: Path, options: ReadOptions) -> Corpus:
     files = corpus_files(path, options.format)
-    if files.left_out:
-        count, example = len(files.left_out), files.left_out[0]
-        log.warning("%s: %d other files were not read, such as %s", path, count, example)
+    warn_left_out(path, files.left_out)
     if all(map(is_befunds, files.named.values())):
         corpus = _read_stored(files)
     elif files.format == "conll":
@@ -85,6 +83,11 @@ def read_whole(path: Path, options: ReadOptions) -> Corpus:
         document = {"auto": sentence.document, "files": sentence.file, "none": None}
         corpus.sentences[index] = sentence._replace(id=index, document=document[options.documents])
     return corpus
+
+
+def warn_left_out(path: Path, names: list[str]) -> None:
+    if names:
+        log.warning("%s: %d other files were not read, such as %s", path, len(names), names[0])
 
 
 def _read_stored(files: Files) -> Corpus:
@@ -131,6 +134,7 @@ def read_each(
     path: Path, files: Files, options: ReadOptions
 ) -> Iterator[tuple[Document, list[Sentence]]]:
     """A stand-off corpus as `read_whole` divides it, without holding it whole."""
+    warn_left_out(path, files.left_out)
     unused = Corpus()
     for document in _documents(path, files, options):
         _check_offsets([document], files, unused.notes)

@@ -1,6 +1,5 @@
 """Plain text or any corpus, one text at a time."""
 
-import logging
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -12,15 +11,13 @@ from befund.corpus.folder import Files, corpus_files, format_of, visible_files
 from befund.corpus.options import ReadOptions
 from befund.corpus.parquet import is_befunds, iterate_sentences
 from befund.corpus.plain import sentences_of, text_files
-from befund.corpus.read import read_each, read_whole
+from befund.corpus.read import read_each, read_whole, warn_left_out
 from befund.corpus.sentence import Sentence
 from befund.corpus.tags import parse_tag
 from befund.errors import BefundError, collect, raise_problems, within
 from befund.files import decode, read_text
 from befund.limits import MAX_FILE_BYTES
 from befund.prediction.texts import Text
-
-log = logging.getLogger(__name__)
 
 STANDARD_INPUT = Path("-")
 LINES_THAT_TELL = 200
@@ -34,13 +31,16 @@ def read_texts(path: Path, options: ReadOptions, *, plain: bool = False) -> Iter
     if plain or not (options.format or any(map(format_of, found.values()))):
         files = text_files(path)
         if plain or not _is_conll(next(iter(files.values())), options):
-            if others := sorted(found.keys() - files):
-                log.warning(
-                    "%s: %d other files are not read, such as %s", path, len(others), others[0]
-                )
+            warn_left_out(path, sorted(found.keys() - files))
             return _plain(files, options)
         options = replace(options, format="conll")
-    return _corpus(path, corpus_files(path, options.format), options)
+    corpus = corpus_files(path, options.format)
+    if not options.format and any(name.lower().endswith(".txt") for name in corpus.left_out):
+        raise BefundError(
+            f"{path}: the folder holds both plain text and {corpus.format} files; "
+            f"add --format text or --format {corpus.format}"
+        )
+    return _corpus(path, corpus, options)
 
 
 def _standard_input(options: ReadOptions) -> Text:

@@ -21,12 +21,17 @@ from befund.study.naming import slug
 from befund.study.plan import Condition, Fold, Plan
 from befund.study.records import read_record
 from befund.study.runs import evaluate
-from befund.study.settings import FEATURE_EXTRACTION, FINE_TUNING
+from befund.study.settings import BILSTM, CRF, FEATURE_EXTRACTION, FINE_TUNING
 
 RUN_COLUMNS = ["experiment", "train", "model", "method", "tuning", "seed", "test", "label"]
 RUN_COLUMNS += ["precision", "recall", "f1", "support", "alignment", "fold", "run"]
 
-METHODS = {FINE_TUNING: "fine-tuned", FEATURE_EXTRACTION: "frozen"}
+METHODS = {
+    FINE_TUNING: "fine-tuned",
+    FEATURE_EXTRACTION: "frozen",
+    CRF: "on features",
+    BILSTM: "from scratch",
+}
 
 Search = tuple[dict[str, str], dict[str, Any]]  # Its names, and its record.
 Sides = tuple[list[list[Span]], list[list[Span]]]
@@ -71,8 +76,7 @@ class Results:
             condition.tuning, condition.tuning
         )
         ambiguous = self._namesakes[_namesake(condition)] > 1
-        method = METHODS.get(condition.method, "baseline")
-        return f"{method}, {tuning}" + f" ({condition.experiment})" * ambiguous
+        return f"{METHODS[condition.method]}, {tuning}" + f" ({condition.experiment})" * ambiguous
 
     def trained_on(self, condition: Condition) -> str:
         aligned = f" ({condition.alignment})" if condition.alignment else ""

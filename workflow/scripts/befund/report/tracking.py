@@ -8,7 +8,7 @@ from time import time
 from typing import Any, NamedTuple
 
 from befund.corpus.sentence import ALL_LABELS
-from befund.errors import BefundError
+from befund.errors import BefundError, first_line
 from befund.report.results import Results
 
 KEY = "befund.key"  # The tag by which a later export knows what is there.
@@ -29,11 +29,18 @@ def export(results: Results, store: Path) -> int:
     os.environ |= {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_LOGGING_LEVEL": "WARNING"}
     try:
         from mlflow import MlflowClient
-        from mlflow.entities import Metric, Param, ViewType
+        from mlflow.exceptions import MlflowException
     except ImportError:
         raise BefundError("MLflow is not installed: run `pip install mlflow`") from None
+    try:
+        return _add(results, MlflowClient(f"sqlite:///{store.absolute()}"), store)
+    except MlflowException as error:
+        raise BefundError(f"{store}: MLflow refused it: {first_line(error)}") from None
 
-    client: Any = MlflowClient(f"sqlite:///{store.absolute()}")
+
+def _add(results: Results, client: Any, store: Path) -> int:
+    from mlflow.entities import Metric, Param, ViewType
+
     title = results.plan.config.title
     if not (experiment := client.get_experiment_by_name(title)):
         artifacts = store.absolute().with_name("artifacts").as_uri()

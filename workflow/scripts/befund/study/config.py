@@ -14,7 +14,6 @@ from befund.corpus.options import Documents, Format, ReadOptions, Sentences
 from befund.corpus.sentence import ALL_LABELS, PARTS
 from befund.limits import MAX_RUNS
 from befund.study.settings import (
-    APPLICABLE,
     FINE_TUNING,
     SCHEDULED,
     Architecture,
@@ -22,7 +21,6 @@ from befund.study.settings import (
     Kind,
     Method,
     Recipe,
-    Values,
 )
 
 UNTUNED = "default"
@@ -69,7 +67,6 @@ def _training_sets(value: object) -> object:
 
 
 T = TypeVar("T")
-V = TypeVar("V", bound=Values)
 Several = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct)]
 Number = Annotated[T, BeforeValidator(_no_boolean)]
 Text = Annotated[str, Field(min_length=1)]
@@ -170,9 +167,6 @@ class Overrides(Strict):
 
     def given(self) -> dict[str, float]:
         return self.model_dump(include=set(Overrides.model_fields), exclude_none=True)
-
-    def over(self, settings: V, kind: Kind) -> V:
-        return settings.changed({n: v for n, v in self.given().items() if n in APPLICABLE[kind]})
 
 
 class Adaptation(Strict):

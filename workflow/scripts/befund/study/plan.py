@@ -14,8 +14,16 @@ from befund.study.config import UNTUNED, Config, Experiment
 from befund.study.jobs import EncodeJob, EvaluateJob, Job, SearchJob, SplitJob, TrainJob
 from befund.study.load import load_config
 from befund.study.naming import digest
-from befund.study.recipes import default_settings, recipe_of, search_space
-from befund.study.settings import BILSTM, FEATURE_EXTRACTION, FINE_TUNING, TRAINING_VERSION, Kind
+from befund.study.recipes import recipe_of, search_space, settings_for
+from befund.study.settings import (
+    BILSTM,
+    FEATURE_EXTRACTION,
+    FINE_TUNING,
+    TRAINING_VERSION,
+    CrfSettings,
+    Kind,
+    Settings,
+)
 from befund.study.sources import Sources
 
 
@@ -217,10 +225,6 @@ class Plan:
         if not entry.architecture:
             model = self.sources.adapted.get(condition.model) or self.sources.model(condition.model)
         data = sorted((fold.data[name] for name in condition.train), key=lambda job: job.key)
-        defaults = default_settings(self.recipe, kind)
-        if entry.adapt and entry.base:  # Only the pre-training shall differ from the base.
-            defaults = config.models[entry.base].defaults.over(defaults, kind)
-        defaults = entry.defaults.over(defaults, kind)
         encodings = {}
         for job in [*data, *tests] if kind == FEATURE_EXTRACTION else []:
             assert model
@@ -243,8 +247,17 @@ class Plan:
             "encodings": encodings,
             "device": config.device,
             "checkpoint_minutes": config.checkpoint_minutes,
-            "defaults": config.experiments[condition.experiment].settings.over(defaults, kind),
+            "defaults": self._settings(condition),
         }
+
+    def _settings(self, condition: Condition) -> Settings | CrfSettings:
+        """An adapted model has its base's, so that only the pre-training differs."""
+        config, model = self.config, self.config.models[condition.model]
+        given = config.models[model.base].defaults.given() if model.adapt and model.base else {}
+        given |= model.defaults.given() | config.experiments[condition.experiment].settings.given()
+        search = config.searches.get(condition.tuning)
+        searched = search.space.ranges() if search and search.space else {}
+        return settings_for(self.recipe, condition.method, given, searched)
 
     def _keeping_weights(self) -> set[tuple[int, int | None, int]]:
         """Per training set and model, one run: fine-tuned before frozen, tuned before not."""

@@ -1,5 +1,6 @@
 """Default settings and search spaces. A released recipe never changes: results are named by it."""
 
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Final, cast, get_args
 
@@ -12,6 +13,7 @@ from befund.study.settings import (
     CRF,
     FEATURE_EXTRACTION,
     FINE_TUNING,
+    NEUTRAL,
     SCHEDULED,
     CrfSettings,
     Kind,
@@ -21,6 +23,7 @@ from befund.study.settings import (
 
 LATEST: Final = "befund-1"
 PIN = "recipe.txt"
+BENT_BY = {"learning_rate": "layer_decay", "epochs": "min_steps"}
 
 _MINOR = {
     "batch_size": Range(low=16, high=64, step=16),
@@ -38,9 +41,9 @@ _FINE_TUNING: dict[Recipe, tuple[Settings, Space]] = {
     ),
     # docs/defaults.md has the evidence.
     "befund-1": (
-        Settings(learning_rate=1e-4, epochs=4, min_steps=500),
+        Settings(learning_rate=2e-4, epochs=4, min_steps=500, layer_decay=0.8),
         Space(
-            learning_rate=Range(low=2e-5, high=3e-4, log=True),
+            learning_rate=Range(low=3e-5, high=5e-4, log=True),
             epochs=Range(low=2, high=8),
             min_steps=Range(low=250, high=1000, log=True),
             layer_decay=Range(low=0.7, high=1),
@@ -74,8 +77,17 @@ _OTHERS: dict[Kind, tuple[Settings | CrfSettings, Space]] = {
 ADAPTATION = Settings(learning_rate=5e-5, epochs=3, batch_size=64, warmup=0.06, context=128)
 
 
-def default_settings(recipe: Recipe, kind: Kind) -> Settings | CrfSettings:
-    return _entry(recipe, kind)[0]
+def settings_for(
+    recipe: Recipe, kind: Kind, given: Mapping[str, float], searched: Collection[str] = ()
+) -> Settings | CrfSettings:
+    """The recipe's, but for those that the user has `given`.
+
+    Whoever names a rate or the epochs, or a range for them, means just those: a default that
+    would bend them is left out.
+    """
+    off = {bends: NEUTRAL[bends] for name, bends in BENT_BY.items() if name in {*given, *searched}}
+    changes = {name: value for name, value in {**off, **given}.items() if name in APPLICABLE[kind]}
+    return _entry(recipe, kind)[0].changed(changes)
 
 
 def search_space(recipe: Recipe, kind: Kind, search: Search) -> Space:

@@ -139,6 +139,4 @@ class Needs:
                 settings = settings.changed(read_record(search.result)["settings"])
             elif setting in ranges:
                 return ranges[setting]
-            else:
-                settings = settings.changed({name: r.high for name, r in ranges.items()})
         return Range(low=settings.value(setting), high=settings.value(setting))

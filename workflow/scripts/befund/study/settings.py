@@ -36,9 +36,7 @@ class Values:
         return value
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """Whoever names the epochs gets just those, unless they name `min_steps` too."""
-        given = ({"min_steps": 0} if "epochs" in changes else {}) | dict(changes)
-        return replace(self, **{n: None if v == NEUTRAL.get(n) else v for n, v in given.items()})
+        return replace(self, **{n: None if v == NEUTRAL.get(n) else v for n, v in changes.items()})
 
     def fitted(self, sentences: int) -> Self:
         """As training on so many sentences uses them."""
@@ -60,7 +58,9 @@ class Settings(Values):
 
     def fitted(self, sentences: int) -> Self:
         wanted = math.ceil((self.min_steps or 0) / math.ceil(sentences / self.batch_size))
-        return self.changed({"epochs": max(self.epochs, min(wanted, MAX_FITTED_EPOCHS))})
+        return replace(
+            self, epochs=max(self.epochs, min(wanted, MAX_FITTED_EPOCHS)), min_steps=None
+        )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from befund.study.config import Config, Labels, Split
 from befund.study.jobs import AdaptJob, ConvertJob, DownloadJob, GatherJob, SplitJob, WordVectors
 from befund.study.naming import content_digest, digest, slug
 from befund.study.recipes import ADAPTATION
-from befund.study.settings import FINE_TUNING, TRAINING_VERSION
+from befund.study.settings import TRAINING_VERSION
 
 
 class Sources:
@@ -83,7 +83,7 @@ class Sources:
             encoding=adapt.encoding,
             held_out=list(divisions.values()),
         )
-        settings = adapt.settings.over(ADAPTATION, FINE_TUNING)
+        settings = ADAPTATION.changed(adapt.settings.given())
         key = digest(TRAINING_VERSION, base.key, text.key, settings, adapt.seed)
         self.adapted[name] = AdaptJob(
             folder=results / "adapted" / f"{base.key.rpartition('-')[0]}-adapted-{key}",
@@ -98,7 +98,7 @@ class Sources:
 
     def word_vectors(self, name: str) -> WordVectors | None:
         if (path := self.config.models[name].vectors) and name not in self.vectors:
-            content = self._content(f"models.{name}.vectors", path, lambda file: {"": file})
+            content = self._content(f"models.{name}.vectors", path, _one_file)
             self.vectors[name] = WordVectors(path=path, content=content)
         return self.vectors.get(name)
 
@@ -156,6 +156,12 @@ class Sources:
             f"{place}: {path.absolute()} does not exist.{f' {source.strip()}' if source else ''} "
             f"Put it there, or change `{place.rpartition('.')[2]}`.",
         )
+
+
+def _one_file(path: Path) -> dict[str, Path]:
+    if path.is_dir():
+        raise BefundError(f"{path} is a folder; name the file")
+    return {"": path}
 
 
 def _limited_text(path: Path) -> dict[str, Path]:

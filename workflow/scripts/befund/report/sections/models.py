@@ -115,6 +115,17 @@ def _scores(arena: Arena, system: System) -> dict[str, Any]:
     )
 
 
+def _nearest(system: System, others: list[System]) -> System | None:
+    """One of its own experiment, if there is any."""
+    own = [s for s in others if s.condition.experiment == system.condition.experiment]
+    return next(iter(own or others), None)
+
+
+def _how(system: System) -> tuple[object, ...]:
+    condition = system.condition
+    return condition.train, condition.method, condition.tuning, system.is_ensemble
+
+
 def _tuning(arena: Arena) -> Iterator[dict[str, Any]]:
     single = [system for system in arena.systems if not system.is_ensemble]
     for tuned in (s for s in single if s.condition.tuning != UNTUNED):
@@ -124,8 +135,7 @@ def _tuning(arena: Arena) -> Iterator[dict[str, Any]]:
             if (s.who, s.condition.method, s.condition.tuning)
             == (tuned.who, tuned.condition.method, UNTUNED)
         ]
-        own = [s for s in defaults if s.condition.experiment == tuned.condition.experiment]
-        for default in (own or defaults)[:1]:
+        if default := _nearest(tuned, defaults):
             best, worst = max(r.f1 for r in default.runs), min(r.f1 for r in tuned.runs)
             yield arena.row(tuned) | {
                 "best default": best,
@@ -137,13 +147,12 @@ def _tuning(arena: Arena) -> Iterator[dict[str, Any]]:
 
 
 def _bases(results: Results, arena: Arena) -> Iterator[dict[str, Any]]:
-    pairs = [
-        (system, base)
-        for system in arena.systems
-        for base in arena.systems
-        if base.model == results.plan.config.models[system.model].base
-        and (base.setup, base.condition.train) == (system.setup, system.condition.train)
-    ]
+    pairs = []
+    for system in arena.systems:
+        name = results.plan.config.models[system.model].base
+        bases = [s for s in arena.systems if s.model == name and _how(s) == _how(system)]
+        if base := _nearest(system, bases):
+            pairs.append((system, base))
     for comparison in comparisons.compare(arena, pairs):
         system, base = comparison[:2]
         for label in (ALL_LABELS, *arena.labels):

@@ -57,8 +57,6 @@ def items(results: Results) -> Iterator[Item]:
     groups: dict[str, list[Search]] = {}
     for names, search in results.searches:
         title = f"{names['train']}: " * several + names["setup"]
-        if title in groups and groups[title][0][1]["space"] != search["space"]:
-            title += f" ({names['model']})"  # Baselines share a setup, and no settings.
         groups.setdefault(title, []).append((names, search))
     yield _history(results, groups)
     yield from _importances(groups)
