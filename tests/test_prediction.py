@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -144,6 +145,16 @@ def test_names_and_text_stay_text(study, befund, tmp_path):
     assert "<script" not in page
     assert re.search(r'<mark [^>]*data-label="MED"[^>]*>Heparin</mark>', page)
     assert len(list((tmp_path / "brat").glob("00000?-in.jsonl_.._.._x.ann"))) == 2
+
+
+def test_file_names_that_are_no_utf_8(study, befund, tmp_path):
+    name = os.fsdecode("Müller".encode("cp1252"))
+    (letter := tmp_path / f"{name}.txt").write_text(LETTER)
+    corpus = tiny.write_conll(tmp_path / "corpus" / f"{name}.conll", tiny.sentences(3))
+    first, second, *_ = records(befund("predict", study / "best", letter, corpus.parent)[1])
+    assert first["document"] == f"{tmp_path}/M\\xfcller.txt"
+    assert second["document"] == f"{tmp_path}/corpus/M\\xfcller.conll:1"
+    assert befund("convert", corpus.parent, "--out", tmp_path / "corpus.parquet")[0] == 0
 
 
 def test_a_txt_file_is_conll_only_if_every_line_is(tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import transformers
 
-from befund.corpus.parquet import read_sentences
+from befund.corpus.parquet import read_sentences, read_spans
 from befund.study.load import load_config
 from befund.study.plan import Plan
 
@@ -39,6 +39,14 @@ def test_its_corpus_model_and_search_open(study):
     [model] = Path("results/runs").glob("*/model")
     assert transformers.AutoModelForTokenClassification.from_pretrained(model).num_labels == 5
     assert len(search(job, objective=None)["trials"]) == job.trials
+
+
+def test_its_model_is_exported_and_gives_its_stored_predictions(study, befund):
+    assert befund("export", "study.yaml", "--out", "best")[0] == 0
+    [job] = (job for job in study.runs.values() if (job.folder / "model").exists())
+    [data] = job.tests
+    assert befund("predict", "best", data.part("test"), "--out", "found.parquet")[0] == 0
+    assert read_spans(Path("found.parquet")) == read_spans(job.predictions(data.test_name))
 
 
 def test_a_later_format_is_refused(study, befund):

@@ -13,6 +13,11 @@ from befund.errors import BefundError, within
 from befund.limits import MAX_FILE_BYTES
 
 
+def printable(name: str) -> str:
+    """A file's name may be no UTF-8, as after unpacking an archive from Windows."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     if path.stat().st_size > limit:
         raise BefundError(f"{path}: the file is larger than the limit of {limit:,} bytes")

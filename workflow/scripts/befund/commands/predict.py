@@ -12,7 +12,7 @@ from time import monotonic
 
 from befund.corpus.options import ReadOptions
 from befund.errors import BefundError
-from befund.files import require_free
+from befund.files import printable, require_free
 from befund.prediction.folder import find_model
 from befund.prediction.inputs import read_texts
 from befund.prediction.outputs import STREAMS, write
@@ -57,7 +57,7 @@ def _named(path: Path, paths: list[Path], options: ReadOptions, plain: bool) -> 
     texts = read_texts(path, options, plain=plain)
     if len(paths) == 1:
         return texts
-    folder = path if path.is_dir() else path.parent
+    folder = Path(printable(str(path if path.is_dir() else path.parent)))
     return (text.renamed(str(folder / text.name)) for text in texts)
 
 

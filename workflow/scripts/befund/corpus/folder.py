@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from befund.corpus.options import Format
 from befund.errors import BefundError
+from befund.files import printable
 
 SUFFIXES: dict[Format, set[str]] = {
     "conll": {".conll", ".conllu", ".conll03", ".iob", ".iob2", ".bio", ".bmes", ".tsv"},
@@ -47,7 +48,7 @@ def corpus_files(path: Path, wanted: Format | None = None) -> Files:
     if path.is_file():
         if path.suffix == ".txt" and wanted in (None, "brat") and path.with_suffix(".ann").exists():
             path = path.with_suffix(".ann")
-        return Files(wanted or format_of(path) or "conll", {path.name: path}, [])
+        return Files(wanted or format_of(path) or "conll", visible_files(path), [])
     found = visible_files(path)
     by_format: dict[Format, dict[str, Path]] = {}
     for name, file in found.items():
@@ -73,11 +74,13 @@ def corpus_files(path: Path, wanted: Format | None = None) -> Files:
 
 
 def visible_files(folder: Path) -> dict[str, Path]:
-    """By their names within it, without hidden files and paperwork."""
+    """By their names within it, without hidden files and paperwork. A file stands for itself."""
+    if folder.is_file():
+        return {printable(folder.name): folder}
     if not folder.is_dir():
         raise BefundError(f"{folder}: no such file or folder")
     return {
-        file.relative_to(folder).as_posix(): file
+        printable(file.relative_to(folder).as_posix()): file
         for file in sorted(folder.rglob("*"))
         if not file.is_dir()
         and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)

@@ -13,9 +13,9 @@ from befund.errors import BefundError
 
 def text_files(path: Path) -> dict[str, Path]:
     """A file, or the .txt files in a folder, by their names."""
-    if path.is_file():
-        return {path.name: path}
-    files = {n: f for n, f in visible_files(path).items() if f.suffix.lower() == ".txt"}
+    files = {
+        n: f for n, f in visible_files(path).items() if f == path or f.suffix.lower() == ".txt"
+    }
     if not files:
         raise BefundError(f"{path}: the folder holds no .txt file")
     return files

@@ -27,7 +27,7 @@ def read_texts(path: Path, options: ReadOptions, *, plain: bool = False) -> Iter
     """A wrong path or encoding is refused at once; the texts are read as they are asked for."""
     if path == STANDARD_INPUT:
         return [_standard_input(options)]
-    found = {path.name: path} if path.is_file() else visible_files(path)
+    found = visible_files(path)
     if plain or not (options.format or any(map(format_of, found.values()))):
         files = text_files(path)
         if plain or not _is_conll(next(iter(files.values())), options):

@@ -65,9 +65,9 @@ def _load(
     kind: Any, folder: Path, tags: list[str]
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, list[str]]:
     """Also names the weights of the head that the checkpoint lacks."""
-    with _readable(folder):
+    with _readable(folder), torch.random.fork_rng(devices=[]):
         config, tokenizer = _load_config(folder, tags), load_tokenizer(folder)
-        torch.manual_seed(0)  # For layers that the checkpoint lacks.
+        torch.default_generator.manual_seed(0)  # For layers that the checkpoint lacks.
         model, report = kind.from_pretrained(
             folder,
             config=config,

@@ -56,13 +56,16 @@ def final_run(
     schedule: Schedule = (),
 ) -> Outcome:
     """A run that diverges keeps its best epoch so far. Without one, it predicts no entities."""
+    used = settings.fitted(len(tagger.parts["train"])).in_use()
     curve: list[Epoch] = []
     diverged = False
     try:
         for epoch in epochs(tagger, settings, seed, saves, schedule=schedule, back_to_best=True):
             curve.append(epoch)
-            f1 = 100 * epoch.validation_f1
-            log.info("epoch %d: loss %.4f, validation F1 %.1f", epoch.epoch, epoch.loss, f1)
+            log.info(
+                "epoch %d of %d: loss %.4f, validation F1 %.1f",
+                *(epoch.epoch, used.get("epochs", 1), epoch.loss, 100 * epoch.validation_f1),
+            )
     except Diverged as error:
         log.warning("%s; a lower learning rate may help", error)
         diverged = True
@@ -76,7 +79,6 @@ def final_run(
                 s._replace(spans=spans, mentions=None) for s, spans in zip(gold, found, strict=True)
             ]
             scores[part] = score(*judged(gold, found))
-    used = settings.fitted(len(tagger.parts["train"])).in_use()
     libraries = ["python-crfsuite"] if isinstance(tagger, Crf) else LIBRARIES
     record = scores | {
         "train_seconds": curve[-1].seconds if curve else 0.0,

@@ -52,8 +52,8 @@ class Saves:
 
     def resume(self, state: State) -> None:
         self._state, self._last = state, monotonic()
-        source = self.path if self.path.exists() else self.origin
-        if source is None:
+        source = self.origin if self.origin and not self.path.exists() else self.path
+        if not source.exists():
             return
         with safe_open(source, "pt") as file:
             stored = json.loads(file.metadata()["state"])
