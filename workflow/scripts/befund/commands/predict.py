@@ -62,8 +62,8 @@ def _named(path: Path, paths: list[Path], options: ReadOptions, plain: bool) -> 
 
 
 def _counted(texts: Iterable[Tagged]) -> Iterator[Tagged]:
-    def tell() -> None:
-        log.info("tagged: %s", ", ".join(f"{name} {number:,}" for name, number in totals.items()))
+    def tell(when: str) -> None:
+        log.info("%s: %s", when, ", ".join(f"{name} {number:,}" for name, number in totals.items()))
 
     totals, shown = Counter(texts=0), monotonic()
     for text in texts:
@@ -72,5 +72,5 @@ def _counted(texts: Iterable[Tagged]) -> Iterator[Tagged]:
         yield text
         if monotonic() - shown > SECONDS_BETWEEN_LINES:
             shown = monotonic()
-            tell()
-    tell()
+            tell("so far")
+    tell("tagged")
