@@ -62,6 +62,15 @@ def test_spans_finds_nested_entities_and_a_flat_tagger_cannot(train, checkpoint,
     assert found["spans"] == ["akute Pankreatitis", "Pankreatitis"]
 
 
+def test_without_overlaps_spans_learns_the_flat_taggers_weights(train, checkpoint, tmp_path):
+    weights = []
+    for method in ("fine-tuning", "spans"):
+        train("--model", checkpoint(), "--epochs", 2, "--method", method)
+        folder = (tmp_path / "out").rename(tmp_path / method)
+        weights.append((folder / "model/model.safetensors").read_bytes())
+    assert weights[0] == weights[1]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
