@@ -7,9 +7,9 @@ dependencies:
   - pip
   - pip:
       - altair==6.4.0
-      - faker==40.83.0
+      - faker==40.86.0
       - filelock==4.7.0
-      - huggingface-hub==2.9.0
+      - huggingface-hub==2.10.0
       - jinja2==3.1.6
       - markupsafe==3.0.4
       - numpy==2.6.0
@@ -20,7 +20,7 @@ dependencies:
       - python-crfsuite==0.9.12
       - python-docx==1.2.0
       - pyyaml==6.0.5
-      - regex==2027.1.3
+      - regex==2027.1.8
       - ruamel-yaml==0.19.1
       - safetensors==0.8.0
       - scikit-learn==1.10.0
