@@ -9,6 +9,7 @@ from flair.embeddings import TransformerWordEmbeddings
 from flair.models import SequenceTagger
 from flair.trainers import ModelTrainer
 
+from benchmarks.drivers.precision import has_bf16
 from benchmarks.drivers.task import WARMUP, WEIGHT_DECAY, parser, report
 
 
@@ -40,7 +41,7 @@ def train(task, learning_rate, epochs, seed):
         max_epochs=epochs,
         warmup_fraction=WARMUP,
         weight_decay=WEIGHT_DECAY,
-        use_amp=True,
+        use_amp=has_bf16(),
         save_final_model=False,
     )
     seconds = perf_counter() - start

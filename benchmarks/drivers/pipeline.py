@@ -1,4 +1,4 @@
-"""transformers' pipeline on a folder of texts: batched, in bf16, and with a stride."""
+"""transformers' pipeline on a folder of texts: batched, with a stride, and in bf16 if it can."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ import torch
 import transformers
 
 from befund.engine.memory import tune_allocators
+from benchmarks.drivers.precision import has_bf16
 
 if __name__ == "__main__":
     tune_allocators()
@@ -19,7 +20,7 @@ if __name__ == "__main__":
         tokenizer=transformers.AutoTokenizer.from_pretrained(model, model_max_length=window),
         aggregation_strategy="first",
         stride=window // 8,
-        dtype=torch.bfloat16,
+        dtype=torch.bfloat16 if has_bf16() else torch.float32,
         model_kwargs={"use_kernels": False},
     )
     files = sorted(Path(folder).glob("*.txt"))

@@ -11,6 +11,7 @@ import torch
 import transformers
 
 from befund.engine.memory import tune_allocators
+from benchmarks.drivers.precision import has_bf16
 from benchmarks.drivers.task import WARMUP, WEIGHT_DECAY, f1, parser, read, report
 
 IGNORED = -100
@@ -109,7 +110,7 @@ class Peer:
 
     def run(self, learning_rate, epochs, seed, warmup=WARMUP, trial=None):
         """Returns the seconds and the validation F1 after each epoch."""
-        has_gpu, cpu = torch.cuda.is_available(), torch.cpu.get_capabilities()
+        has_gpu = torch.cuda.is_available()
         transformers.set_seed(seed)
         self.model = transformers.AutoModelForTokenClassification.from_pretrained(
             self.task.model, id2label=dict(enumerate(self.tags)), use_kernels=False
@@ -127,7 +128,7 @@ class Peer:
             save_strategy="no",
             report_to="none",
             use_cpu=not has_gpu,
-            bf16=has_gpu or bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16")),
+            bf16=has_bf16(),
             train_sampling_strategy="group_by_length",
             optim="adamw_torch_fused",
             torch_compile=bool(self.task.compile),
