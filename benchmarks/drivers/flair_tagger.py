@@ -9,6 +9,7 @@ from flair.embeddings import TransformerWordEmbeddings
 from flair.models import SequenceTagger
 from flair.trainers import ModelTrainer
 
+from befund.engine.memory import tune_allocators
 from benchmarks.drivers.precision import has_bf16
 from benchmarks.drivers.task import WARMUP, WEIGHT_DECAY, parser, report
 
@@ -52,5 +53,6 @@ def train(task, learning_rate, epochs, seed):
 
 
 if __name__ == "__main__":
+    tune_allocators()
     task = parser().parse_args()
     report(task, [train(task, **run) for run in task.runs])

@@ -2,7 +2,8 @@
 
 import torch
 
+from befund.engine.device import cpu_has_bf16
+
 
 def has_bf16():
-    cpu = torch.cpu.get_capabilities()
-    return torch.cuda.is_available() or bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
+    return torch.cuda.is_available() or cpu_has_bf16()

@@ -115,10 +115,14 @@ def choose_hardware(compute: Compute) -> Hardware:
     return _cpu(compute.precision)
 
 
+def cpu_has_bf16() -> bool:
+    features = torch.cpu.get_capabilities()
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
 def _cpu(precision: Precision) -> Hardware:
     if precision == "auto":
-        features = torch.cpu.get_capabilities()
-        precision = "bf16" if features.get("avx512_bf16") or features.get("amx_bf16") else "fp32"
+        precision = "bf16" if cpu_has_bf16() else "fp32"
     return Hardware(torch.device("cpu"), DTYPES[precision])
 
 
