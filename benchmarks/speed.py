@@ -4,17 +4,22 @@ Each side is a process of its own, and the sides take turns.
 """
 
 import argparse
+import csv
 import json
+import math
 import shutil
 import sys
 import tempfile
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, median, stdev
 
+from befund.methods.finetuning import FineTuningHyperparameters
 from benchmarks import workloads
+from benchmarks.drivers.task import SEEDS
 from benchmarks.measure import BEFUND, driver, heading, row, run
 
 LEARNING_RATES = (5e-5, 1e-4, 2e-4)
+SENTENCES = 2000
 
 
 def train(data, model, out):
@@ -73,36 +78,66 @@ def one_run(options, scratch):
             row(name, side, f"{seconds:.0f}", scores, *outcome, f"{cost.gigabytes:.1f}")
 
 
+def search_settings(share):
+    """befund's built-in ranges and defaults, with this share of their `min_steps`."""
+    defaults, declared = FineTuningHyperparameters(), FineTuningHyperparameters.declarations()
+    space = {
+        name: {"low": entry.search.low, "high": entry.search.high, "log": entry.search.log}
+        for name, entry in declared.items()
+        if entry.search
+    }
+    for end in ("low", "high"):
+        space["min_steps"][end] = round(share * space["min_steps"][end])
+    first = {"epochs": defaults.epochs, "warmup": defaults.warmup}
+    return space, first | {"min_steps": round(share * defaults.min_steps)}
+
+
+def befund_study(folder, model, search, first):
+    """Returns the seconds, the epochs of the search, and each seed's seconds and F1."""
+    config = {
+        "corpora": {"corpus": {"path": "data", "format": "jsonl"}},
+        "models": {"model": {"checkpoint": str(model), "defaults": first}},
+        "searches": {"search": search},
+        "experiments": {"tuned": {"tuning": "search"}},
+    }
+    (folder / "config/config.yaml").write_text(json.dumps(config))
+    seconds = run([sys.executable, "-m", "snakemake", "--cores", "all"], cwd=folder).seconds
+    with (folder / "results/tables/trials.csv").open(encoding="utf-8-sig") as file:
+        epochs = sum(int(trial["epochs run"]) for trial in csv.DictReader(file))
+    records = (json.loads(f.read_text()) for f in folder.glob("results/runs/*/metrics.json"))
+    return seconds, epochs, [(r["curve"][-1]["seconds"], r["validation"]["f1"]) for r in records]
+
+
+def trainer_study(folder, model, search, first):
+    settings = json.dumps(search | {"first": first})
+    curves, cost = peer("trainer", folder / "data", model, folder, "--search", settings)
+    trials, seeds = curves[: -len(SEEDS)], curves[-len(SEEDS) :]
+    return cost.seconds, sum(map(len, trials)), [(curve[-1][0], best(curve)) for curve in seeds]
+
+
 def study(options, scratch):
-    """A search and three seeds, as whole processes. befund's time includes its report."""
-    model = workloads.checkpoint(options.model)
-    heading("corpus", "side", "seconds", "mean validation F1 of the seeds", "ratio")
+    """A search and three seeds, as whole processes. befund's time includes its report.
+
+    With fewer sentences, `min_steps` and the validation split shrink in proportion. Otherwise a
+    smaller corpus would only get more epochs, and take just as long.
+    """
+    model, share = workloads.checkpoint(options.model), min(1, options.sentences / SENTENCES)
+    space, first = search_settings(share)
+    search = {"trials": options.trials, "space": space}
+    heading("corpus", "side", "seconds", "epochs of the search", "seeds' seconds", "their F1")
     for name in options.corpora:
         folder = scratch / name
         run([*BEFUND, "init", folder])
-        splits = workloads.splits(options.data, name, options.sentences)
-        data = workloads.write_splits(folder / "data", *splits)
-        config = {
-            "corpora": {name: {"path": "data", "format": "jsonl"}},
-            "models": {"model": {"checkpoint": str(model)}},
-            "searches": {"search": {"trials": options.trials}},
-            "experiments": {"tuned": {"tuning": "search"}},
-        }
-        for file in data.glob("*.conll"):
+        train, validation = workloads.splits(options.data, name, options.sentences)
+        validation = validation[: math.ceil(share * len(validation))]
+        for file in workloads.write_splits(folder / "data", train, validation).glob("*.conll"):
             file.unlink()
-        (folder / "config/config.yaml").write_text(json.dumps(config))
-        ours = run([sys.executable, "-m", "snakemake", "--cores", "all"], cwd=folder).seconds
-        records = (json.loads(f.read_text()) for f in folder.glob("results/runs/*/metrics.json"))
-        row(
-            name,
-            "befund",
-            f"{ours:.0f}",
-            f"{100 * fmean(r['validation']['f1'] for r in records):.1f}",
-            "",
-        )
-        curves, cost = peer("trainer", data, model, scratch, "--trials", options.trials)
-        score = f"{100 * fmean(map(best, curves)):.1f}"
-        row(name, "trainer", f"{cost.seconds:.0f}", score, f"{cost.seconds / ours:.1f}")
+        for side, run_study in {"befund": befund_study, "trainer": trainer_study}.items():
+            seconds, epochs, seeds = run_study(folder, model, search, first)
+            times = ", ".join(f"{time:.0f}" for time, _ in seeds)
+            scores = [100 * score for _, score in seeds]
+            f1 = f"{fmean(scores):.1f} ± {stdev(scores):.1f}"
+            row(name, side, f"{seconds:.0f}", epochs, times, f1)
 
 
 def predict(options, scratch):
@@ -146,7 +181,7 @@ if __name__ == "__main__":
     add("--data", type=lambda path: Path(path).resolve(), required=True, help="the public corpora")
     add("--model", choices=workloads.MODELS, default="DistilBERT")
     add("--corpora", nargs="+", choices=workloads.CORPORA, default=workloads.CORPORA)
-    add("--sentences", type=int, default=2000, help="to train on")
+    add("--sentences", type=int, default=SENTENCES, help="to train on")
     add("--trials", type=int, default=10)
     add(
         "--peers",

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 WARMUP, WEIGHT_DECAY = 0.1, 0.01
+SEEDS = (1, 2, 3)
 
 
 def parser():

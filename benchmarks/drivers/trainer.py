@@ -4,15 +4,17 @@ settings, and windows over raw text with as many subwords in a batch as befund t
 It is spared checkpoints, and so the way back to its best epoch.
 """
 
+import json
 import math
 from time import perf_counter
 
 import torch
 import transformers
 
+from befund.engine.hyperparameters import LoopHyperparameters
 from befund.engine.memory import tune_allocators
 from benchmarks.drivers.precision import has_bf16
-from benchmarks.drivers.task import WARMUP, WEIGHT_DECAY, f1, parser, read, report
+from benchmarks.drivers.task import SEEDS, WARMUP, WEIGHT_DECAY, f1, parser, read, report
 
 IGNORED = -100
 WINDOW, STRIDE = 128, 16
@@ -150,23 +152,27 @@ class Peer:
         ).train()
         return curve.points
 
-    def study(self, trials):
-        """A search in befund's own ranges of epochs and warm-up, and then three seeds."""
+    def study(self, trials, space, first):
+        """The curves of a search's trials, and then those of the best trial with each seed."""
         import optuna
 
-        steps = math.ceil(len(self.train.examples) / self.batch_size)
+        steps, curves = math.ceil(len(self.train.examples) / self.batch_size), []
 
         def hyperparameters(trial):
-            fewest_steps = trial.suggest_int("min_steps", 250, 1000, log=True)
+            length = LoopHyperparameters(
+                epochs=trial.suggest_int("epochs", **space["epochs"]),
+                min_steps=trial.suggest_int("min_steps", **space["min_steps"]),
+            )
             return {
-                "learning_rate": trial.suggest_float("learning_rate", 2e-5, 3e-4, log=True),
-                "epochs": max(trial.suggest_int("epochs", 2, 6), math.ceil(fewest_steps / steps)),
-                "warmup": trial.suggest_float("warmup", 0, 0.2),
+                "learning_rate": trial.suggest_float("learning_rate", **space["learning_rate"]),
+                "epochs": length.count_epochs(steps),
+                "warmup": trial.suggest_float("warmup", **space["warmup"]),
             }
 
         def objective(trial):
             values = hyperparameters(trial)
             curve = self.run(**values, seed=0, trial=trial)
+            curves.append(curve)
             if len(curve) < values["epochs"]:
                 raise optuna.TrialPruned
             return max(score for _, score in curve)
@@ -176,19 +182,20 @@ class Peer:
             sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=4),
             pruner=optuna.pruners.MedianPruner(n_startup_trials=3),
         )
+        search.enqueue_trial(first | {"learning_rate": 1e-4})
         search.optimize(objective, n_trials=trials)
         best = hyperparameters(optuna.trial.FixedTrial(search.best_params))
-        return [self.run(**best, seed=seed) for seed in (1, 2, 3)]
+        return curves + [self.run(**best, seed=seed) for seed in SEEDS]
 
 
 def main():
     tune_allocators()
     options = parser()
-    options.add_argument("--trials", type=int, help="search, in place of --runs")
+    options.add_argument("--search", type=json.loads, help="in place of --runs")
     options.add_argument("--compile", choices=["default", "reduce-overhead"])
     task = options.parse_args()
     peer = Peer(task)
-    curves = peer.study(task.trials) if task.trials else [peer.run(**run) for run in task.runs]
+    curves = peer.study(**task.search) if task.search else [peer.run(**run) for run in task.runs]
     peer.model.save_pretrained(task.out / "model")
     report(task, curves)
 
